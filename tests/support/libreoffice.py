@@ -1,0 +1,211 @@
+"""Recalculate or draw a workbook with LibreOffice, an engine that shares no code with ours.
+
+    python -m tests.support.libreoffice IN.xlsx OUTDIR [--print]
+
+Needs Debian's libreoffice-calc and python3-uno, and poppler-utils to draw.
+"""
+
+import argparse
+import atexit
+import contextlib
+import datetime as dt
+import functools
+import os
+import pickle
+import shutil
+import subprocess
+import tempfile
+from itertools import product
+from pathlib import Path
+
+import openpyxl
+import pytest
+from openpyxl.utils import get_column_letter, range_boundaries
+from openpyxl.utils.datetime import to_excel
+
+UNO_PYTHON = "/usr/bin/python3"
+DRAWING_DPI = 130
+
+
+def _is_installed():
+    if not (shutil.which("soffice") and shutil.which(UNO_PYTHON)):
+        return False
+    return subprocess.run([UNO_PYTHON, "-c", "import uno"], capture_output=True).returncode == 0
+
+
+needs_libreoffice = pytest.mark.skipif(
+    not os.environ.get("CI") and not _is_installed(),  # In CI the test runs regardless, and fails.
+    reason="needs LibreOffice: apt-get install libreoffice-calc python3-uno",
+)
+
+
+class CellError(str):
+    """An error value such as #DIV/0!, as distinct from text that reads the same."""
+
+
+class Book:
+    """A workbook's values. Dates are serial numbers, and a blank cell is None."""
+
+    def __init__(self, names, sheet_titles, read_sheet):
+        self._names = names
+        self._sheet_titles = sheet_titles
+        self._sheet = functools.cache(read_sheet)  # Title -> {(row, column): value}, without blanks.
+
+    @classmethod
+    def cached(cls, path):
+        """The values stored in the file, which is all that a preview or pandas sees."""
+        workbook = openpyxl.load_workbook(path, data_only=True)
+        return cls(_names(workbook), workbook.sheetnames, lambda title: _cached_values(workbook[title]))
+
+    def __getitem__(self, key):
+        """The value of a defined name or of "Sheet!A1"; a flat list, row by row, for a range."""
+        title, positions = _locate(self._names, key)
+        values = [self._sheet(title).get(position) for position in positions]
+        return values if len(values) > 1 else values[0]
+
+    @functools.cached_property
+    def cells(self):
+        """Every cell that is not blank, by (sheet, coordinate)."""
+        return {
+            (title, f"{get_column_letter(column)}{row}"): value
+            for title in self._sheet_titles
+            for (row, column), value in self._sheet(title).items()
+        }
+
+    def row(self, sheet, label):
+        """The values from column B to the last filled cell, in the first row that has `label` in A."""
+        values = self._sheet(sheet)
+        rows = [row for (row, column), value in values.items() if column == 1 and value == label]
+        if not rows:
+            raise KeyError(f"{sheet} has no {label!r} in column A")
+        first = min(rows)
+        last_column = max(column for row, column in values if row == first)
+        return [values.get((first, column)) for column in range(2, last_column + 1)]
+
+    def errors(self):
+        """The cells that hold an error value, by (sheet, coordinate)."""
+        return {cell: value for cell, value in self.cells.items() if isinstance(value, CellError)}
+
+
+def recalculate(path, edits):
+    """One Book for each dict of edits, each typed into the workbook as it is on disk.
+
+    A key is a defined name or "Sheet!A1". A value is a number, a date, text (never parsed, so
+    "70%" and "=1" stay text), None to blank the cell, or a flat list for a range.
+    """
+    with contextlib.closing(openpyxl.load_workbook(path, read_only=True)) as workbook:
+        names = _names(workbook)
+    cases = [[edit for item in case.items() for edit in _cell_edits(names, *item)] for case in edits]
+    results = _ask("recalculate", str(Path(path).resolve()), cases)
+    return [Book(names, list(sheets), functools.partial(_recalculated_values, sheets)) for sheets in results]
+
+
+def draw(path, out_dir, print_layout=False):
+    """Write <sheet name>.png for each visible sheet, or page-<n>.png for each printed page."""
+    out_dir.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        pdf = Path(scratch, "book.pdf")
+        _ask("export_pdf", str(path.resolve()), str(pdf), not print_layout)
+        subprocess.run(["pdftoppm", "-png", "-r", str(DRAWING_DPI), pdf, Path(scratch, "page")], check=True)
+        pages = sorted(Path(scratch).glob("page-*.png"))
+        if print_layout:
+            return [shutil.move(page, out_dir / page.name) for page in pages]
+        sheets = openpyxl.load_workbook(path).worksheets
+        return [
+            shutil.move(page, out_dir / f"{sheet.title}.png")
+            for sheet, page in zip(sheets, pages, strict=True)
+            if sheet.sheet_state == "visible"
+        ]
+
+
+def _names(workbook):
+    return {name.lower(): defined.value for name, defined in workbook.defined_names.items()}
+
+
+def _locate(names, key):
+    """The sheet title and the (row, column) pairs that a defined name or a reference covers."""
+    sheet, _, cells = (key if "!" in key else names[key.lower()]).rpartition("!")
+    left, top, right, bottom = range_boundaries(cells)
+    return sheet.strip("'").replace("''", "'"), list(product(range(top, bottom + 1), range(left, right + 1)))
+
+
+def _cell_edits(names, key, value):
+    title, positions = _locate(names, key)
+    values = value if isinstance(value, list | tuple) else [value]
+    if value is None:
+        values *= len(positions)
+    if len(values) != len(positions):
+        raise ValueError(f"{key} has {len(positions)} cells but was given {len(values)} values")
+    return [(title, *position, _plain(item)) for position, item in zip(positions, values, strict=True)]
+
+
+def _plain(value):
+    """A value as a cell stores it: text, a float or nothing."""
+    if isinstance(value, dt.date | dt.time | dt.timedelta):
+        return float(to_excel(value))
+    if value is None:
+        return None
+    return str(value) if isinstance(value, str) else float(value)
+
+
+def _cached_values(sheet):
+    values = {}
+    for row in sheet.iter_rows():
+        for cell in row:
+            if cell.data_type == "e":
+                values[cell.row, cell.column] = CellError(cell.value)
+            elif cell.value is not None:
+                values[cell.row, cell.column] = _plain(cell.value)
+            elif cell.data_type == "str":  # openpyxl reads a formula's empty text as None.
+                values[cell.row, cell.column] = ""
+    return values
+
+
+def _recalculated_values(sheets, title):
+    rows, errors, formula_blocks = pickle.loads(sheets[title])
+    # UNO gives "" both for a blank and for a formula's empty text; only the second is a value.
+    formulas = {
+        position
+        for top, left, bottom, right in formula_blocks
+        for position in product(range(top, bottom + 1), range(left, right + 1))
+    }
+    return {
+        (row + 1, column + 1): CellError(errors[row, column]) if (row, column) in errors else value
+        for row, values in enumerate(rows)
+        for column, value in enumerate(values)
+        if value != "" or (row, column) in formulas
+    }
+
+
+@functools.cache
+def _worker():
+    """One LibreOffice for the life of this process; it ends when its input closes."""
+    if not _is_installed():
+        raise RuntimeError(needs_libreoffice.kwargs["reason"])
+    script = Path(__file__).with_name("libreoffice_worker.py")
+    worker = subprocess.Popen([UNO_PYTHON, "-I", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    atexit.register(worker.communicate)
+    return worker
+
+
+def _ask(function, *args):
+    worker = _worker()
+    pickle.dump((function, args), worker.stdin)
+    worker.stdin.flush()
+    result, failure = pickle.load(worker.stdout)
+    if failure:
+        raise RuntimeError(f"LibreOffice failed:\n{failure}")
+    return result
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Draw each sheet of a workbook as a PNG file.")
+    parser.add_argument("workbook", type=Path)
+    parser.add_argument("out_dir", type=Path)
+    parser.add_argument("--print", action="store_true", help="draw the pages as they would print")
+    options = parser.parse_args()
+    print(*draw(options.workbook, options.out_dir, options.print), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

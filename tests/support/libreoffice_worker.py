@@ -1,0 +1,163 @@
+"""Drive a private LibreOffice over UNO, for tests.support.libreoffice.
+
+Runs under the Python that has `uno`, so it imports nothing of the project. It answers each
+pickled (function name, arguments) on stdin with a pickled (result, traceback) on stdout.
+"""
+
+import contextlib
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from pathlib import Path
+
+import uno
+from com.sun.star.beans import PropertyValue
+from com.sun.star.connection import NoConnectException
+from com.sun.star.sheet.CellFlags import DATETIME, FORMULA, STRING, VALUE
+from com.sun.star.sheet.FormulaResult import ERROR
+
+TIMEOUT_S = 600
+
+
+def recalculate(desktop, path, cases):
+    """For each list of (sheet, row, column, value), the pickled values of every sheet."""
+    with _opened(desktop, path) as document:
+        results = []
+        for edits in cases:
+            with contextlib.ExitStack() as undo:
+                for sheet, row, column, value in edits:
+                    cell = document.Sheets.getByName(sheet).getCellByPosition(column - 1, row - 1)
+                    _restore_on_exit(undo, cell)
+                    _type_into(cell, value)
+                document.calculateAll()
+                results.append({sheet.Name: pickle.dumps(_read(sheet)) for sheet in document.Sheets})
+        return results
+
+
+def export_pdf(desktop, path, pdf, page_per_sheet):
+    with _opened(desktop, path) as document:
+        document.calculateAll()
+        options = uno.Any("[]com.sun.star.beans.PropertyValue", _properties(SinglePageSheets=page_per_sheet))
+        document.storeToURL(Path(pdf).as_uri(), _properties(FilterName="calc_pdf_Export", FilterData=options))
+
+
+def _type_into(cell, value):
+    if value is None:
+        cell.clearContents(VALUE | DATETIME | STRING | FORMULA)
+    elif isinstance(value, str):
+        cell.setString(value)
+    else:
+        cell.setValue(value)
+
+
+def _restore_on_exit(undo, cell):
+    kind = cell.Type.value
+    if kind == "FORMULA":
+        undo.callback(cell.setFormula, cell.Formula)
+    else:
+        undo.callback(_type_into, cell, {"EMPTY": None, "TEXT": cell.String, "VALUE": cell.Value}[kind])
+
+
+def _read(sheet):
+    """The sheet's rows from A1, its errors, and the blocks that hold formulas, all counted from 0."""
+    cursor = sheet.createCursor()
+    cursor.gotoEndOfUsedArea(True)
+    errors = {}
+    for top, left, bottom, right in _blocks(cursor.queryFormulaCells(ERROR)):
+        for row in range(top, bottom + 1):
+            for column in range(left, right + 1):
+                errors[row, column] = sheet.getCellByPosition(column, row).String
+    return cursor.getDataArray(), errors, _blocks(cursor.queryContentCells(FORMULA))
+
+
+def _blocks(ranges):
+    return [(at.StartRow, at.StartColumn, at.EndRow, at.EndColumn) for at in ranges.RangeAddresses]
+
+
+def _properties(**values):
+    return tuple(PropertyValue(Name=name, Value=value) for name, value in values.items())
+
+
+@contextlib.contextmanager
+def _opened(desktop, path):
+    # As a template, the file opens as an unsaved copy and is neither locked nor changed.
+    options = _properties(Hidden=True, AsTemplate=True)
+    document = desktop.loadComponentFromURL(Path(path).as_uri(), "_blank", 0, options)
+    try:
+        yield document
+    finally:
+        document.close(True)
+
+
+def _connect(office, address):
+    local = uno.getComponentContext()
+    resolver = local.ServiceManager.createInstanceWithContext("com.sun.star.bridge.UnoUrlResolver", local)
+    while office.poll() is None:
+        try:
+            remote = resolver.resolve(f"uno:{address}StarOffice.ComponentContext")
+            return remote.ServiceManager.createInstanceWithContext("com.sun.star.frame.Desktop", remote)
+        except NoConnectException:
+            time.sleep(0.05)
+    raise RuntimeError(f"soffice ended with status {office.returncode} before it answered")
+
+
+def _kill(office):
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(office.pid, signal.SIGKILL)
+
+
+@contextlib.contextmanager
+def _deadline(office):
+    """A call into a hung LibreOffice returns only when LibreOffice ends."""
+    timer = threading.Timer(TIMEOUT_S, _kill, [office])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _serve(office, desktop):
+    while sys.stdin.buffer.peek(1):
+        name, args = pickle.load(sys.stdin.buffer)
+        try:
+            with _deadline(office):
+                reply = {"recalculate": recalculate, "export_pdf": export_pdf}[name](desktop, *args), None
+        except Exception:
+            reply = None, traceback.format_exc()
+        pickle.dump(reply, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+def main():
+    with tempfile.TemporaryDirectory(prefix="xlcap-soffice-") as profile:
+        address = f"pipe,name={Path(profile).name};urp;"
+        office = subprocess.Popen(
+            [
+                "soffice",
+                f"-env:UserInstallation={Path(profile).as_uri()}",
+                "--headless",
+                f"--accept={address}",
+            ],
+            stdin=subprocess.DEVNULL,
+            stdout=sys.stderr,
+            start_new_session=True,
+        )
+        try:
+            with _deadline(office):
+                desktop = _connect(office, address)
+            _serve(office, desktop)
+            desktop.terminate()
+            office.wait(10)
+        finally:
+            _kill(office)
+
+
+if __name__ == "__main__":
+    main()
