@@ -31,8 +31,8 @@ def recalculate(desktop, path, cases):
         results = []
         for edits in cases:
             with contextlib.ExitStack() as undo:
-                for sheet, row, column, value in edits:
-                    cell = document.Sheets.getByName(sheet).getCellByPosition(column - 1, row - 1)
+                for title, row, column, value in edits:
+                    cell = _editable_cell(document.Sheets.getByName(title), row, column)
                     _restore_on_exit(undo, cell)
                     _type_into(cell, value)
                 document.calculateAll()
@@ -45,6 +45,13 @@ def export_pdf(desktop, path, pdf, page_per_sheet):
         document.calculateAll()
         options = uno.Any("[]com.sun.star.beans.PropertyValue", _properties(SinglePageSheets=page_per_sheet))
         document.storeToURL(Path(pdf).as_uri(), _properties(FilterName="calc_pdf_Export", FilterData=options))
+
+
+def _editable_cell(sheet, row, column):
+    cell = sheet.getCellByPosition(column - 1, row - 1)
+    if sheet.isProtected() and cell.CellProtection.IsLocked:  # UNO would drop the edit without a word.
+        raise PermissionError(f"{cell.AbsoluteName} is locked")
+    return cell
 
 
 def _type_into(cell, value):
