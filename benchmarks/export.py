@@ -50,9 +50,7 @@ def report(label: str, runs: tuple[Run, ...]) -> float:
 def main() -> None:
     run_both()  # Fills the disk and bytecode caches.
     exports, imports = zip(*(run_both() for _ in range(ROUNDS)), strict=True)
-    print(
-        f"Median of {ROUNDS}; Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} CPUs"
-    )
+    print(f"Median of {ROUNDS}; Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} CPUs")
     ratio = report("xlcap workbook", exports) / report("import pandas, openpyxl", imports)
     print(f"{'ratio':<24}{ratio:.2f}")
 

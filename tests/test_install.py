@@ -13,9 +13,7 @@ from tests.support.libreoffice import Book
 
 REPOSITORY = Path(__file__).parents[1]
 
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("CI"), reason="needs the package index; set CI=true to run"
-)
+pytestmark = pytest.mark.skipif(not os.environ.get("CI"), reason="needs the package index; set CI=true to run")
 
 
 def run(*command, cwd):

@@ -127,9 +127,7 @@ def test_counts_and_layout_equal_those_of_transformers(name):
 @pytest.mark.parametrize("name", INDEX)
 def test_layout_accounts_for_the_reference_cache_size(name):
     facts, tokens = published_facts(name), 32768
-    windowed, recurrent, mlp_only = (
-        facts.get(f"{kind}_layers", 0) for kind in ("windowed", "recurrent", "mlp_only")
-    )
+    windowed, recurrent, mlp_only = (facts.get(f"{kind}_layers", 0) for kind in ("windowed", "recurrent", "mlp_only"))
     full = facts["layers"] - windowed - recurrent - mlp_only
     kv_heads, head_dim = facts["kv_heads"], facts["head_dim"]
     full_width = 2 * facts.get("full_kv_heads", kv_heads) * facts.get("full_head_dim", head_dim)
@@ -274,9 +272,7 @@ def test_what_cannot_be_counted_is_refused_by_name(config, message):
         model_facts(config)
 
 
-@pytest.mark.parametrize(
-    "config", [LLAMA_70B, MIXTRAL, DEEPSEEK_V3, NEMOTRON, GPT2], ids=lambda c: c["model_type"]
-)
+@pytest.mark.parametrize("config", [LLAMA_70B, MIXTRAL, DEEPSEEK_V3, NEMOTRON, GPT2], ids=lambda c: c["model_type"])
 @pytest.mark.parametrize("bad_value", ["many", -1, 1.5, float("inf"), True, [1], {"a": 1}])
 def test_bad_value_under_any_key_names_that_key(config, bad_value):
     for key in config:

@@ -159,9 +159,7 @@ def test_a_long_comment_on_a_name_is_reported(book, save):
     assert "comment is over 255" in only_problem(save())
 
 
-@pytest.mark.parametrize(
-    ("field", "limit"), [("prompt", 255), ("error", 255), ("promptTitle", 32), ("errorTitle", 32)]
-)
+@pytest.mark.parametrize(("field", "limit"), [("prompt", 255), ("error", 255), ("promptTitle", 32), ("errorTitle", 32)])
 def test_long_validation_text_is_reported(save, field, limit):
     problem = only_problem(save(SHEET, f' {field}="', f' {field}="x'))
     assert problem == f"Costs!E1: validation {field} is over {limit} characters"

@@ -93,9 +93,7 @@ class _Package:
     def __init__(self, path):
         with zipfile.ZipFile(path) as archive:
             names = archive.namelist()
-            self._parts = {
-                name: _parse(archive.read(name)) for name in names if name.endswith((".xml", ".rels"))
-            }
+            self._parts = {name: _parse(archive.read(name)) for name in names if name.endswith((".xml", ".rels"))}
         self.has_macros = "xl/vbaProject.bin" in names
         workbook = self._parts["xl/workbook.xml"]
         self.names = workbook.findall("definedNames/definedName")

@@ -36,9 +36,7 @@ def _quantized(keys: Keys) -> str:
 
 def _compressed(groups: Keys) -> str:
     weights = [groups.section(name).section("weights") for name in groups.values]
-    dtypes = {
-        f"{NUMBER_KINDS[keys.choice('type', NUMBER_KINDS)]}{_bits(keys, 'num_bits')}" for keys in weights
-    }
+    dtypes = {f"{NUMBER_KINDS[keys.choice('type', NUMBER_KINDS)]}{_bits(keys, 'num_bits')}" for keys in weights}
     if len(dtypes) != 1:
         raise unsupported(groups.prefix.rstrip("."), sorted(dtypes), "The weights must all have one type.")
     return dtypes.pop()

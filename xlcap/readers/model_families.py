@@ -38,10 +38,7 @@ def _full_layers(keys: Keys, implied: list[bool], other: str = "sliding_attentio
 
 def _sliding_stack(keys: Keys, implied_full: list[bool], head_norms: bool = False) -> list[Part]:
     window = keys.optional_count("sliding_window")
-    return [
-        attention(keys, 0 if full else window, head_norms=head_norms)
-        for full in _full_layers(keys, implied_full)
-    ]
+    return [attention(keys, 0 if full else window, head_norms=head_norms) for full in _full_layers(keys, implied_full)]
 
 
 def _llama(keys: Keys) -> list[Part]:
@@ -139,9 +136,7 @@ def _gemma4_full_attention(keys: Keys) -> Part:
     keys_are_values = keys.flag("attention_k_eq_v")
     full_kv_heads = keys.count("num_global_key_value_heads") if keys_are_values else kv_heads
     full_head_dim = keys.count("global_head_dim")
-    params = attention_params(
-        keys, full_kv_heads, full_head_dim, head_norms=True, keys_are_values=keys_are_values
-    )
+    params = attention_params(keys, full_kv_heads, full_head_dim, head_norms=True, keys_are_values=keys_are_values)
     if (full_kv_heads, full_head_dim) == (kv_heads, head_dim):
         return Part(params)
     return Part(params, shape={"full_kv_heads": full_kv_heads, "full_head_dim": full_head_dim})
@@ -154,10 +149,7 @@ def _gemma4(keys: Keys) -> list[Part]:
     # Two head shapes can be told apart only while the sliding layers count as windowed.
     window = keys.count("sliding_window", maximum=keys.count("max_position_embeddings") - 1)
     full_layers = _full_layers(keys, _every(keys, 6))[:-1] + [True]  # the last layer is always full
-    parts = [
-        _gemma4_full_attention(keys) if full else attention(keys, window, head_norms=True)
-        for full in full_layers
-    ]
+    parts = [_gemma4_full_attention(keys) if full else attention(keys, window, head_norms=True) for full in full_layers]
     parts += [dense_mlp(keys)] * keys.layers
     if not keys.flag("enable_moe_block"):
         return parts + [norms(keys, 4)]
@@ -173,9 +165,7 @@ def _llama4(keys: Keys) -> list[Part]:
     else:
         implied = _every(keys, keys.count("no_rope_layer_interval"))
     chunk = keys.optional_count("attention_chunk_size")
-    mixers = [
-        attention(keys, 0 if full else chunk) for full in _full_layers(keys, implied, "chunked_attention")
-    ]
+    mixers = [attention(keys, 0 if full else chunk) for full in _full_layers(keys, implied, "chunked_attention")]
     sparse_layers = _every(keys, keys.count("interleave_moe_layer_step"))
     if keys.get("moe_layers") is not None:
         listed = keys.layer_numbers("moe_layers")
@@ -229,9 +219,7 @@ def _nemotron_block(keys: Keys, symbol: str) -> Part:
         return dense_mlp(keys, gated=False)
     keys.refuse("mlp_bias")
     shared_width = keys.count("moe_shared_expert_intermediate_size")
-    return routed_experts(
-        keys, "n_routed_experts", "moe_intermediate_size", shared_width=shared_width, gated=False
-    )
+    return routed_experts(keys, "n_routed_experts", "moe_intermediate_size", shared_width=shared_width, gated=False)
 
 
 @dataclass(frozen=True)
@@ -288,9 +276,7 @@ FAMILIES = {
     "gemma3_text": Family(_gemma3, _GEMMA3),
     "gemma4_text": Family(_gemma4, _GEMMA4),
     "glm_moe_dsa": Family(partial(_deepseek, sparse_attention=True)),
-    "gpt2": Family(
-        _gpt2, {"tie_word_embeddings": True, "attention_bias": True}, _GPT2_KEYS, kv_heads_optional=True
-    ),
+    "gpt2": Family(_gpt2, {"tie_word_embeddings": True, "attention_bias": True}, _GPT2_KEYS, kv_heads_optional=True),
     "gpt_oss": Family(_gpt_oss, {"head_dim": 64, "attention_bias": True, "sliding_window": 128}),
     "kimi_k2": Family(_deepseek),
     "llama": Family(_llama, kv_heads_optional=True),
@@ -298,9 +284,7 @@ FAMILIES = {
     "minimax_m2": Family(_minimax_m2, {"head_dim": 128}),
     "mistral": Family(_mistral, {"sliding_window": 4096}),
     "mixtral": Family(_mixtral),
-    "nemotron_h": Family(
-        _nemotron_h, {"head_dim": 128, "use_conv_bias": True}, {"head_dim": "attention_head_dim"}
-    ),
+    "nemotron_h": Family(_nemotron_h, {"head_dim": 128, "use_conv_bias": True}, {"head_dim": "attention_head_dim"}),
     "phi3": Family(_mistral, kv_heads_optional=True),
     "qwen2": Family(_qwen2, _QWEN),
     "qwen3": Family(_qwen3, _QWEN | {"head_dim": 128}),

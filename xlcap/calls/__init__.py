@@ -1,0 +1,1 @@
+"""What stands between a public function's arguments and the formulas."""

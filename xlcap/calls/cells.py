@@ -1,0 +1,106 @@
+"""Excel's cells as Python arguments, and results as cells."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from .. import functions
+from ..catalog.describe import is_description
+from ..errors import InputError
+from .declarations import Argument, Function
+from .numbers import read_number
+
+MAX_RANGE_CELLS = 1_048_576  # a full column
+BAD_ARGUMENT, IMPOSSIBLE = "#VALUE!", "#NUM!"
+
+# COM hands over an error cell as this integer plus the error's number. Real numbers come as floats.
+_COM_ERROR_BASE = 0x800A0000 - 2**32
+ERROR_NUMBERS = {
+    "#NULL!": 2000,
+    "#DIV/0!": 2007,
+    "#VALUE!": 2015,
+    "#REF!": 2023,
+    "#NAME?": 2029,
+    "#NUM!": 2036,
+    "#N/A": 2042,
+    "#SPILL!": 2045,
+    "#CALC!": 2050,
+}
+_ERROR_NAMES = {_COM_ERROR_BASE + number: name for name, number in ERROR_NUMBERS.items()}
+
+
+class IncomingError(InputError):
+    """An argument that is itself an error value."""
+
+    def __init__(self, argument: str, error: str) -> None:
+        super().__init__(f"{argument}: its cell holds {error}. Put that right first.")
+        self.error = error
+
+
+def error_in(cell: object) -> str | None:
+    if type(cell) is int and 2000 <= cell - _COM_ERROR_BASE < 2100:
+        return _ERROR_NAMES.get(cell, BAD_ARGUMENT)
+    return None
+
+
+def call_with_cells(function: Function, cells: Sequence[Any]) -> Any:
+    """The function's result as a value or as rows. In a range, a row that fails holds an error's name."""
+    values = [_value(argument, cell) for argument, cell in zip(function.arguments, cells, strict=False)]
+    _refuse_large_result(function, values)
+    result = getattr(functions, function.name.lower())(*values)
+    if isinstance(result, np.ndarray):
+        return _spill(function, values, np.atleast_2d(result))
+    if isinstance(result, dict):
+        return [list(item) for item in result.items()]
+    if isinstance(result, list):
+        return [row if isinstance(row, list) else [row] for row in result]
+    return result
+
+
+def _value(argument: Argument, cell: Any) -> Any:
+    if isinstance(cell, (tuple, list)) and cell and isinstance(cell[0], (tuple, list)):
+        if len(cell) * len(cell[0]) > MAX_RANGE_CELLS * (1 if argument.quantity else 2):
+            raise InputError(f"{argument.name}: the range is larger than a full column. Select less.")
+        if len(cell) * len(cell[0]) == 1:
+            return _value(argument, cell[0][0])
+        if argument.quantity and not is_description(cell):
+            return _numeric_range(cell)
+        for entry in chain.from_iterable(cell):
+            _value(argument, entry)
+    elif error := error_in(cell):
+        raise IncomingError(argument.name, error)
+    return cell
+
+
+def _numeric_range(rows: Any) -> Any:
+    flat = list(chain.from_iterable(rows))
+    if set(map(type, flat)) == {float}:
+        return np.array(flat).reshape(len(rows), -1)
+    return rows
+
+
+def _refuse_large_result(function: Function, values: Sequence[Any]) -> None:
+    """A column against a row makes a grid, which can be far larger than either."""
+    ranges = [
+        value
+        for argument, value in zip(function.arguments, values, strict=False)
+        if argument.quantity and isinstance(value, (tuple, np.ndarray)) and len(value) and np.ndim(value[0])
+    ]
+    if ranges and max(map(len, ranges)) * max(len(rows[0]) for rows in ranges) > MAX_RANGE_CELLS:
+        raise InputError(f"The result would have more than {MAX_RANGE_CELLS:,} cells. Select smaller ranges.")
+
+
+def _spill(function: Function, values: Sequence[Any], result: np.ndarray) -> list[list[Any]]:
+    failed = result != result
+    if not failed.any():
+        return result.tolist()
+    cells = np.where(failed, np.array(IMPOSSIBLE, dtype=object), result)
+    for argument, value in reversed(list(zip(function.arguments, values, strict=False))):
+        if argument.quantity and isinstance(value, (tuple, list, np.ndarray)) and not is_description(value):
+            bad = np.isnan(read_number(argument, value))
+            errors = np.full(bad.shape, None)
+            errors[bad] = [error_in(cell) or BAD_ARGUMENT for cell in np.array(value, dtype=object)[bad]]
+            cells = np.where(bad, errors, cells)
+    return cells.tolist()

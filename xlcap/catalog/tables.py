@@ -1,0 +1,86 @@
+"""The catalogue's data files, read once and on first use."""
+
+import csv
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .facts import GPU_FACTS, MODEL_FACTS, Fact
+from .names import Choices
+
+Record = dict[str, Any]
+
+
+def _rows(file_name: str) -> list[Record]:
+    with (Path(__file__).parent / "data" / file_name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+class Catalogue:
+    """The models or the GPUs."""
+
+    def __init__(self, argument: str, file_name: str, facts: tuple[Fact, ...]) -> None:
+        self.argument, self.file_name, self.facts = argument, file_name, facts
+
+    @cached_property
+    def records(self) -> dict[str, Record]:
+        return {row["name"]: self._record(row) for row in _rows(self.file_name)}
+
+    def _record(self, row: Record) -> Record:
+        record = row | {fact.name: float(row[fact.name] or 0) for fact in self.facts}
+        return record | {"median_price": median_price(row["name"])} if self is GPUS else record
+
+    @cached_property
+    def names(self) -> Choices:
+        aliases = {
+            spelling: name
+            for name, record in self.records.items()
+            for alias in filter(None, [record.get("hf_id"), *record["aliases"].split(";")])
+            for spelling in (alias, alias.rpartition("/")[2])
+            if spelling not in self.records
+        }
+        return Choices("in the catalogue", self.records, aliases)
+
+    def stated(self, name: str) -> Record:
+        """A row as one would describe it by hand, so that overriding a dense model's params is enough."""
+        record = {label: value for label, value in self.records[name].items() if value}
+        if "experts" not in record:
+            record.pop("active_params", None)
+        return record
+
+    def find(self, name: object) -> Record:
+        return self.records[self.names.parse(self.argument, name)]
+
+
+MODELS = Catalogue("model", "models.csv", MODEL_FACTS)
+GPUS = Catalogue("gpu", "gpus.csv", GPU_FACTS)
+
+
+def _priced(file_name: str) -> list[Record]:
+    return [
+        row | {column: float(text) if text else None for column, text in row.items() if column.startswith("usd_")}
+        for row in _rows(file_name)
+    ]
+
+
+@cache
+def gpu_prices() -> list[Record]:
+    return _priced("gpu_prices.csv")
+
+
+@cache
+def api_prices() -> list[Record]:
+    return _priced("api_prices.csv")
+
+
+def on_demand_prices(gpu: str) -> list[Record]:
+    return [row for row in gpu_prices() if row["gpu"] == gpu and row["term"] == "on-demand"]
+
+
+@cache
+def median_price(gpu: str) -> float | None:
+    """US dollars per GPU-hour on demand, or None where no provider lists one."""
+    prices = [row["usd_per_gpu_hour"] for row in on_demand_prices(gpu)]
+    return round(float(np.median(prices)), 6) if prices else None

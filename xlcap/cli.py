@@ -1,0 +1,73 @@
+"""The `xlcap` command."""
+
+import argparse
+import io
+import json
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from . import __version__
+from .errors import XlcapError
+from .plan.files import read_plan
+from .plan.plan import Plan, make_plan
+from .plan.report import headline, report
+from .plan.solve import outputs
+
+# Commands import what only they need as they run, which keeps the others quick to start.
+
+
+def _plan(options: argparse.Namespace) -> Plan:
+    return read_plan(options.plan) if options.plan else make_plan()
+
+
+def workbook(options: argparse.Namespace) -> None:
+    """write the planning workbook"""
+    from .workbook import write_workbook
+
+    plan = _plan(options)
+    write_workbook(plan, options.output, replace=options.force)
+    print(f"Wrote {options.output}\n{headline(plan)}")
+
+
+def plan(options: argparse.Namespace) -> None:
+    """print a plan's sizing chain and verdict"""
+    chosen = _plan(options)
+    print(json.dumps(outputs(chosen), indent=2) if options.json else report(chosen))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="xlcap", description="What running or training a language model will cost.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: Callable[[argparse.Namespace], int | None], takes_plan: bool = False) -> argparse.ArgumentParser:
+        added = commands.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
+        added.set_defaults(run=run)
+        if takes_plan:
+            added.add_argument(
+                "plan", nargs="?", type=Path, metavar="PLAN", help="a TOML plan; default: the 70B assistant"
+            )
+        return added
+
+    def writes(added: argparse.ArgumentParser, default: str) -> None:
+        added.add_argument("-o", "--output", type=Path, default=Path(default), help=f"default: {default}")
+        added.add_argument("--force", action="store_true", help="replace the output if it exists")
+
+    writes(command(workbook, takes_plan=True), "xlcap-plan.xlsx")
+    command(plan, takes_plan=True).add_argument("--json", action="store_true", help="print the out_ names as JSON")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a Windows pipe cannot carry every character
+    try:
+        return options.run(options) or 0
+    except (XlcapError, OSError) as error:
+        print(f"xlcap: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("xlcap: stopped.", file=sys.stderr)
+        return 130

@@ -1,0 +1,1 @@
+"""A plan: every input of the workbook, checked."""

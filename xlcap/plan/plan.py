@@ -1,0 +1,121 @@
+"""A checked plan, from whatever keys a user gave."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..catalog import GPUS, MODELS, Catalogue, Record, median_price
+from ..catalog.describe import describe, labelled_values, labels_of, refuse_contradictions, required_facts
+from ..catalog.names import Choices, name_key
+from ..errors import InputError
+from ..quantities import is_blank, shown
+from ..sizing.shape import WEIGHT_CONTRADICTIONS
+from .inputs import FORMAT_VERSION, INPUTS, catalogue_of
+from .kinds import Input, Text
+
+KEYS = Choices("a plan key", [*INPUTS, "format_version", "sources"], {entry.name: key for key, entry in INPUTS.items()})
+_SOURCE = Text(250)
+
+
+@dataclass(frozen=True)
+class Plan:
+    values: Mapping[str, Any]  # by key; None where an optional input is blank
+    sources: Mapping[str, str] = field(default_factory=dict)  # where each value came from, in the user's words
+
+    def __getitem__(self, key: str) -> Any:
+        return self.values[key]
+
+    def facts(self, catalogue: Catalogue, name: str, overridden: bool = True) -> Record:
+        """The facts of a catalogue row or of the user's own, under any overrides."""
+        own = f"own_{catalogue.argument}_"
+        if name == self[own + "name"]:
+            record = {key.removeprefix(own): value for key, value in self.values.items() if key.startswith(own)}
+        else:
+            record = catalogue.stated(name)
+        for fact in catalogue.facts:
+            if overridden and self["override_" + fact.name] is not None:
+                record[fact.name] = self["override_" + fact.name]
+        facts = describe(catalogue, record, required_facts(catalogue))
+        if catalogue is MODELS:
+            refuse_contradictions(facts, WEIGHT_CONTRADICTIONS)
+        return facts
+
+
+def make_plan(given: Mapping[str, Any] | None = None, places: Mapping[str, str] | None = None) -> Plan:
+    """Check `given` and fill in the defaults. `places` says where a key stood, for messages."""
+    entries = _by_key(given or {})
+    _check_version(entries.pop("format_version", FORMAT_VERSION))
+    sources = _sources(entries.pop("sources", {}))
+    for catalogue in (MODELS, GPUS):
+        _spread_description(entries, catalogue)
+    values = {key: entry.default for key, entry in INPUTS.items()}
+    # Own names first, since other inputs may pick them.
+    for key in sorted(entries, key=lambda key: not key.startswith("own_")):
+        values[key] = _parse(INPUTS[key], entries[key], (places or {}).get(key, key), values)
+    plan = Plan(values)
+    model = plan.facts(MODELS, values["model"])
+    plan.facts(GPUS, values["gpu"])
+    plan.facts(GPUS, values["train_gpu"], overridden=False)
+    if "model" in entries and "weight_dtype" not in entries:
+        values["weight_dtype"] = model["weight_dtype"]
+        sources.setdefault("weight_dtype", "As the model is published")
+    if "gpu" in entries and "gpu_hour_price" not in entries:
+        values["gpu_hour_price"] = list_price(values["gpu"])
+        sources.setdefault("gpu_hour_price", "Median on-demand list price in the Catalogue")
+    elif values["gpu_hour_price"] is None:
+        list_price(values["gpu"])
+    return Plan(values, dict.fromkeys(entries, "") | sources)
+
+
+def list_price(gpu: str, key: str = "gpu_hour_price") -> float:
+    price = median_price(gpu)
+    if price is None:
+        raise InputError(f"{key}: the catalogue has no on-demand price for {gpu}. Add your own, as {key} = 3.50")
+    return price
+
+
+def _by_key(given: Mapping[str, Any]) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    for spelling, value in given.items():
+        key = KEYS.parse("plan", spelling)
+        if key in entries:
+            raise InputError(f"{key}: is given twice. Keep one.")
+        entries[key] = value
+    return entries
+
+
+def _check_version(version: object) -> None:
+    if type(version) not in (int, float) or version not in range(1, FORMAT_VERSION + 1):
+        raise InputError(
+            f"format_version: this xlcap reads format {FORMAT_VERSION}, not {shown(version)}. "
+            "If the file comes from a newer xlcap, upgrade."
+        )
+
+
+def _sources(table: object) -> dict[str, str]:
+    if not isinstance(table, Mapping):
+        raise InputError('sources: must be a table. Write [sources], then lines such as peak_rps = "March logs".')
+    return {KEYS.parse("sources", key): _SOURCE.parse(f"sources {key}", text) for key, text in table.items()}
+
+
+def _spread_description(entries: dict[str, Any], catalogue: Catalogue) -> None:
+    """`model = {params = ...}` is short for the own_model_ keys, and picking that model."""
+    argument = catalogue.argument
+    if isinstance(entries.get(argument), Mapping):
+        for label, value in labelled_values(argument, entries[argument], labels_of(catalogue)).items():
+            if f"own_{argument}_{label}" in INPUTS:
+                entries[f"own_{argument}_{label}"] = value
+        entries[argument] = entries.get(f"own_{argument}_name", INPUTS[f"own_{argument}_name"].default)
+
+
+def _parse(entry: Input, value: Any, place: str, values: Mapping[str, Any]) -> Any:
+    catalogue = catalogue_of(entry)
+    if catalogue and not is_blank(value):
+        own_name = values[f"own_{catalogue.argument}_name"]
+        if name_key(str(value)) == name_key(own_name):
+            return own_name
+    parsed = entry.parse(value, place)
+    for catalogue in (MODELS, GPUS):
+        if entry.key == f"own_{catalogue.argument}_name" and catalogue.names.get(parsed):
+            raise InputError(f"{place}: {shown(parsed)} is a name in the catalogue. Choose another for your own.")
+    return parsed

@@ -1,0 +1,40 @@
+"""A plan's chain and verdict, for a terminal."""
+
+from itertools import groupby
+
+from ..sizing.chain import YES_NO, Link, Solution
+from ..sizing.latency import SEARCH_SECTION
+from ..sizing.methods import CHAINS
+from ..sizing.verdict import OK
+from .plan import Plan
+from .solve import cautions, plain, size, status
+
+
+def headline(plan: Plan) -> str:
+    sizing = size(plan)
+    if status(sizing) != OK:
+        return f"No plan. {status(sizing)}"
+    answer = f"{plan['model']} needs {sizing.value('gpus'):,.0f} x {plan['gpu']} ({plan['method']})"
+    if not sizing.value("has_traffic"):
+        return f"{answer}."
+    return f"{answer}: ${sizing.value('cost_per_mtok'):,.2f} per million output tokens at peak, GPUs only."
+
+
+def report(plan: Plan) -> str:
+    sizing = size(plan)
+    links = CHAINS[plan["method"]].route(["cost_per_mtok", "gpu_cost_per_month", "tpot_ms", "ttft_ms", "limited_by"])
+    lines = []
+    for section, group in groupby(links, key=lambda link: link.section):
+        if section != SEARCH_SECTION:
+            lines += [section, *(_line(link, sizing) for link in group if link.unit != YES_NO), ""]
+    notes = [f"Note: {caution}" for caution in cautions(sizing)]
+    return "\n".join([*lines, f"Status: {status(sizing)}", *([headline(plan)] if sizing["has_plan"] else []), *notes])
+
+
+def _line(link: Link, sizing: Solution) -> str:
+    value = plain(sizing.value(link.name))
+    if value is None or isinstance(value, str):
+        return f"  {link.label:<46}{value or link.otherwise:>18}"
+    unit = {"count": "", "share": "", "money": "dollars", "unit money": "dollars"}.get(link.unit, link.unit)
+    number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return f"  {link.label:<46}{f'{value:.0%}' if link.unit == 'share' else number:>18} {unit}".rstrip()

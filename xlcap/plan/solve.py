@@ -1,0 +1,80 @@
+"""A plan's answers, worked out in Python."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..catalog import GPUS, MODELS, on_demand_prices
+from ..quantities import Quantity
+from ..sizing.arithmetic import UNSET
+from ..sizing.chain import Solution, found
+from ..sizing.dtypes import BYTES_PER_VALUE
+from ..sizing.methods import CHAINS
+from ..sizing.training import TRAINING
+from ..sizing.verdict import CAUTIONS, OBSTACLES, OK
+from .inputs import INPUTS
+from .plan import Plan, list_price
+
+# The links that a workbook publishes as out_<name>, and `xlcap plan --json` under the same names.
+SIZING_OUTPUTS = ("concurrency", "replica_rps", "replicas", "gpus", "cost_per_mtok", "gpu_cost_per_month")
+TRAINING_OUTPUTS = (
+    "train_days",
+    "train_gpu_hours",
+    "train_cost",
+    "train_deadline_gpus",
+    "train_deadline_server_gpus",
+)
+
+
+def variables(plan: Plan) -> dict[str, Any]:
+    """The plan's numbers by their names in the formulas."""
+    return {
+        entry.variable or key: UNSET if plan[key] is None else np.float64(plan[key])
+        for key, entry in INPUTS.items()
+        if isinstance(entry.kind, Quantity)
+    }
+
+
+def size(plan: Plan) -> Solution:
+    model = plan.facts(MODELS, plan["model"])
+    weight_dtype = plan["weight_dtype"] or model["weight_dtype"]
+    prices = [row["usd_per_gpu_hour"] for row in on_demand_prices(plan["gpu"])]
+    looked_up = {
+        "weight_dtype": weight_dtype,
+        "bytes_per_weight": BYTES_PER_VALUE[weight_dtype],
+        "bytes_per_kv": BYTES_PER_VALUE[plan["kv_dtype"]],
+        "lowest_price": min(prices, default=0),
+        "highest_price": max(prices, default=0),
+    }
+    if plan["gpu_hour_price"] is None:
+        looked_up["gpu_hour_price"] = list_price(plan["gpu"])
+    return CHAINS[plan["method"]].solve(variables(plan) | model | plan.facts(GPUS, plan["gpu"]) | looked_up)
+
+
+def train(plan: Plan) -> Solution:
+    peak = plan["train_peak_tflops"] or plan.facts(GPUS, plan["train_gpu"], overridden=False)["bf16_tflops"]
+    return TRAINING.solve(variables(plan) | {"train_peak_tflops": peak})
+
+
+def status(sizing: Solution) -> str:
+    return OK if sizing.value("has_plan") else found(OBSTACLES, sizing)[0]
+
+
+def cautions(sizing: Solution) -> list[str]:
+    return found(CAUTIONS, sizing) if sizing.value("has_plan") else []
+
+
+def plain(value: Any) -> Any:
+    """A link's value as JSON can hold it: None where there is none."""
+    value = np.asarray(value).item()
+    if isinstance(value, float):
+        return None if math.isnan(value) else int(value) if value.is_integer() else value
+    return value
+
+
+def outputs(plan: Plan) -> dict[str, Any]:
+    sizing, training = size(plan), train(plan)
+    answers = {name: plain(sizing.value(name)) for name in SIZING_OUTPUTS}
+    answers |= {name: plain(training.value(name)) for name in TRAINING_OUTPUTS}
+    return {"status": status(sizing), **answers}

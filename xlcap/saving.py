@@ -1,0 +1,40 @@
+"""Writing a file whole or not at all."""
+
+import os
+from pathlib import Path
+from uuid import uuid4
+
+from .errors import XlcapError
+
+
+def check_writable(path: Path, replace: bool) -> None:
+    if path.is_dir():
+        raise XlcapError(f"{path}: is a folder. Give a file name.")
+    if not path.parent.is_dir():
+        raise XlcapError(f"{path}: the folder {path.parent} does not exist. Create it or choose another.")
+    if path.exists() and not replace:
+        raise XlcapError(f"{path}: already exists. Choose another name with -o, or add --force to replace it.")
+    # Excel for Mac lets an open file be replaced, and would then save over ours. It leaves this marker.
+    marker = path.with_name(f"~${path.name}")
+    if path.exists() and marker.exists():
+        raise XlcapError(f"{path}: is open in Excel. Close it and try again. (If it is not, delete {marker.name}.)")
+
+
+def save(path: Path, content: bytes, replace: bool = False) -> None:
+    check_writable(path, replace)
+    draft = path.with_name(f".xlcap-{uuid4().hex[:8]}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except PermissionError:
+        raise XlcapError(
+            f"{path}: cannot be written. If it is open in Excel, close it and try again; or choose another folder."
+        ) from None
+    except OSError as error:
+        raise XlcapError(f"{path}: cannot be written ({error.strerror}). Nothing was changed.") from None
+    finally:
+        if draft.exists():
+            draft.unlink()

@@ -1,0 +1,158 @@
+"""A calculation as named links, each declared once with its label, unit and note.
+
+A link's parameters name the links or inputs that it needs. From that come the order of
+evaluation in Python, the rows of a sheet and the LET variables of a LAMBDA.
+"""
+
+import inspect
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from string import Formatter
+from typing import TypeVar
+
+import numpy as np
+
+from .arithmetic import UNSET, Num, pick
+
+F = TypeVar("F", bound=Callable[..., Num])
+YES_NO = "yes/no"
+TEXT = "text"
+
+
+def parameters(formula: Callable[..., Num]) -> tuple[str, ...]:
+    return tuple(inspect.signature(formula).parameters)
+
+
+@dataclass(frozen=True)
+class Link:
+    name: str
+    label: str
+    unit: str
+    note: str
+    section: str
+    formula: Callable[..., Num]
+    needs: tuple[str, ...]
+    only_if: str | None = None  # a yes/no link; where it says no, this link has no value
+    otherwise: str = "no plan"  # what a sheet shows then
+
+    @cached_property
+    def depends_on(self) -> tuple[str, ...]:
+        return (self.only_if, *self.needs) if self.only_if else self.needs
+
+
+@dataclass
+class Chain:
+    """Links in reading order: each follows the links that it needs."""
+
+    links: dict[str, Link] = field(default_factory=dict)
+    section: str = ""
+
+    def link(self, label: str, unit: str, only_if: str | None = None, otherwise: str = "no plan") -> Callable[[F], F]:
+        """Declare the decorated function as a link. Its docstring is the note that users read."""
+
+        def declare(formula: F) -> F:
+            name, note = formula.__name__, " ".join((formula.__doc__ or "").split())
+            self.add(Link(name, label, unit, note, self.section, formula, parameters(formula), only_if, otherwise))
+            return formula
+
+        return declare
+
+    def add(self, link: Link) -> None:
+        self.links[link.name] = link
+
+    def __add__(self, other: "Chain") -> "Chain":
+        return Chain(self.links | other.links)
+
+    def gated(self, gate: str, otherwise: str = "no plan") -> "Chain":
+        """The same chain, in which no link has a value unless `gate` says yes."""
+        links = self.links.items()
+        return Chain(
+            {name: link if link.only_if else replace(link, only_if=gate, otherwise=otherwise) for name, link in links}
+        )
+
+    def route(self, targets: Iterable[str], given: Container[str] = ()) -> list[Link]:
+        """The links that lead to `targets`, in order, short of those that are `given`."""
+        wanted, found = set(targets), []
+        for link in reversed(self.links.values()):
+            if link.name in wanted and link.name not in given:
+                wanted.update(link.depends_on)
+                found.append(link)
+        return found[::-1]
+
+    def solve(self, inputs: Mapping[str, Num]) -> "Solution":
+        """An input that bears a link's name replaces that link."""
+        solution = Solution(inputs)
+        solution.links = self.links
+        return solution
+
+
+class Solution(dict[str, Num]):
+    """Inputs and links by name. A link is worked out when it is first read."""
+
+    links: dict[str, Link]
+
+    def __missing__(self, name: str) -> Num:
+        link = self.links[name]
+        value = link.formula(*map(self.__getitem__, link.needs))
+        if link.only_if:
+            value = pick(self[link.only_if], value, False if link.unit == YES_NO else UNSET)
+        self[name] = value
+        return value
+
+    def value(self, name: str) -> Num:
+        # Both sides of a `pick` are computed, so the side not taken may divide by zero.
+        with np.errstate(all="ignore"):
+            return self[name]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something to tell the user when a condition holds. The message may quote `{links}`."""
+
+    when: Callable[..., Num]
+    message: str
+    fix: str = ""
+    brief: str = ""  # for a table's cell
+    reads: tuple[str, ...] = ()  # the links that `when` takes, if its parameters do not name them
+
+    @cached_property
+    def needs(self) -> tuple[str, ...]:
+        return self.reads or parameters(self.when)
+
+    @cached_property
+    def quotes(self) -> tuple[str, ...]:
+        return tuple(name for _, name, _, _ in Formatter().parse(self.message) if name)
+
+    def holds(self, values: Mapping[str, Num]) -> Num:
+        return self.when(*map(values.__getitem__, self.needs))
+
+
+def found(findings: Iterable[Finding], values: Mapping[str, Num]) -> list[str]:
+    """The messages of the findings that hold for one set of numbers."""
+    with np.errstate(all="ignore"):
+        return [f"{each.message.format_map(values)} {each.fix}".strip() for each in findings if each.holds(values)]
+
+
+def first_found(findings: Sequence[Finding], values: Mapping[str, Num], texts: Sequence[Num], otherwise: Num) -> Num:
+    """The text beside the first finding that holds."""
+    for finding, text in reversed(list(zip(findings, texts, strict=True))):
+        otherwise = pick(finding.holds(values), text, otherwise)
+    return otherwise
+
+
+def choice_link(
+    name: str,
+    label: str,
+    findings: Sequence[Finding],
+    texts: Sequence[str],
+    section: str,
+    only_if: str | None = None,
+) -> Link:
+    """A link whose value is the text beside the first finding that holds, or else empty."""
+    needs = tuple(dict.fromkeys(need for finding in findings for need in finding.needs))
+
+    def choose(*values: Num) -> Num:
+        return first_found(findings, dict(zip(needs, values, strict=True)), texts, "")
+
+    return Link(name, label, TEXT, "", section, choose, needs, only_if)

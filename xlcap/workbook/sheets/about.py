@@ -1,0 +1,90 @@
+"""About: the method, its limits, a glossary and the format version."""
+
+from ... import __version__
+from ...formula import Ref
+from ...plan.inputs import FORMAT_VERSION
+from ...sizing.dtypes import QUALITY_WARNING
+from ..layout import Sheet
+
+_SHEETS = {
+    "Summary": "The answer, on one page.",
+    "Inputs": "Everything that you can change. Yellow cells with blue text are yours; all others are worked out.",
+    "Sizing": "From the model's size to the number of GPUs, step by step.",
+    "What-if": "Other number types, replica sizes, latency targets and prompt lengths.",
+    "Training": "The days and cost of a training run.",
+    "Examples": "Worked examples with known answers, which prove the formulas.",
+    "Workings": "The steps behind the alternatives and the examples.",
+    "Catalogue": "Models, GPUs and dated prices, with their sources.",
+}
+_METHOD = {
+    "Memory": (
+        "A replica's GPUs hold the model's weights once. What is left holds conversations, which caps how many run "
+        "at once."
+    ),
+    "Speed": (
+        "Each step reads the weights and every conversation, and makes one token for each. More conversations make "
+        "a step slower, so your latency target is a second cap."
+    ),
+    "Fleet": (
+        "The smaller cap gives one replica's rate. Peak load, divided by that rate and your target utilization, "
+        "gives the replicas."
+    ),
+    "First-order": (
+        "The textbook method: GPUs reach 75% of their memory bandwidth and 50% of their arithmetic speed, and "
+        "nothing else takes time."
+    ),
+}
+_LIMITS = {
+    "First-order is optimistic": (
+        "It leaves out the fixed time that every layer costs. Real servers take about 1.6 times as long per token "
+        "for dense models, and 3 times for mixtures of experts."
+    ),
+    "Averages": (
+        "Lengths are averages. A long tail of large prompts needs more memory and time than the average suggests."
+    ),
+    "Not covered": (
+        "Speculative decoding, separate prefill and decode servers, replicas that span servers, and images or audio."
+    ),
+    "Answer quality": QUALITY_WARNING,
+    "Prices": "The default prices are illustrative, and list prices go stale. Use your own quotes.",
+    "Excel": (
+        "This workbook has no macros and needs no add-in. Its formulas are tested in LibreOffice and IronCalc, and "
+        "have not been run in Excel itself."
+    ),
+}
+_GLOSSARY = {
+    "Token": "The unit that models read and write: about three quarters of a word.",
+    "Parameters, weights": "The numbers that make up a model. 70B is 70 billion of them.",
+    "Replica": "One running copy of the model, on one or more GPUs.",
+    "KV cache": "The model's working memory of a conversation. It grows with every token and must stay in GPU memory.",
+    "Context": "The prompt plus the answer so far.",
+    "Prefill": "Working through the prompt, before the first token of the answer.",
+    "Step": "One round of work, which adds a token to every answer in progress.",
+    "Concurrency": "Requests in flight on one replica at the same moment.",
+    "TPOT": "Time per output token: how fast the answer appears.",
+    "TTFT": "Time to first token: the wait before the answer starts.",
+    "Prefix cache": "Reuse of the work on an opening that many prompts share.",
+    "BF16, FP8, INT4": (
+        "Number types of 2 bytes, 1 byte and half a byte. Narrower is smaller and faster, but less exact."
+    ),
+    "Mixture of experts": "A model that uses only a few of its parts for each token. All of them still take memory.",
+    "TFLOP/s": "A million million arithmetic operations a second.",
+    "MFU": "Model FLOP utilization: the share of a GPU's peak speed that does useful training.",
+    "GB": "A thousand million bytes.",
+}
+
+
+def write(sheet: Sheet) -> None:
+    sheet.begin("About this workbook", "What is where, how the numbers are made, and what the words mean.", [28, 112])
+    sheet.section("Sheets")
+    for title, purpose in _SHEETS.items():
+        sheet.link(sheet.row, 1, title, Ref(title, 1, 1))
+        sheet.put(sheet.row, 2, purpose, "label")
+        sheet.gap()
+    for title, entries in (("Method", _METHOD), ("Limits", _LIMITS), ("Glossary", _GLOSSARY)):
+        sheet.section(title)
+        for term, meaning in entries.items():
+            sheet.add((term, "label"), (meaning, "label"))
+    sheet.section("Version")
+    sheet.add(("Made by", "label"), (f"xlcap {__version__}", "label"))
+    sheet.book.name("format_version", sheet.add(("Format version", "label"), (FORMAT_VERSION, "label"))[1])

@@ -1,0 +1,160 @@
+"""Catalogue: models, GPUs, prices and constants, each column under a defined name."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...catalog import GPUS, MODELS, Catalogue, api_prices, gpu_prices, on_demand_prices
+from ...formula import Name, call, join
+from ...formula.text import constant_name
+from ...sizing.arithmetic import or_else, pick
+from ...sizing.dtypes import BYTES_PER_VALUE, DEFAULT_DTYPE
+from ..layout import Sheet, span
+from ..lookups import column, key_of
+from ..styles import number_format
+
+Column = tuple[str, str, str]  # key, heading, unit; "text" for words
+_PROVENANCE: Column = ("provenance", "Date, notes and source", "text")
+
+
+def write(sheet: Sheet) -> None:
+    purpose = "Reference data. To change a figure for your plan, use an override or your own row on Inputs."
+    sheet.begin("Catalogue", purpose, [42, *[13] * 22, 40], freeze="B4")
+    models = [MODELS.stated(name) for name in MODELS.records]
+    own_dtype = Name("in_own_model_weight_dtype")
+    own_model = _own_row(MODELS) | {
+        "weight_dtype": call("IFERROR", pick(own_dtype == "", DEFAULT_DTYPE, own_dtype), "")
+    }
+    sheet.section("Models", "A dash means that it does not apply. The last row mirrors 'Your own model' on Inputs.")
+    _table(
+        sheet,
+        "model",
+        [("name", "Model", "text"), *_facts(MODELS), ("weight_dtype", "Published type", ""), _PROVENANCE],
+        [*models, own_model],
+    )
+
+    prices: list[Column] = [
+        (f"{word}_price", f"{word.title()} list price", "unit money") for word in ("lowest", "median", "highest")
+    ]
+    gpus = [GPUS.stated(name) | _price_range(name) for name in GPUS.records]
+    sheet.section("GPUs", "Dense speeds. Prices are US dollars per GPU-hour on demand, from the list below.")
+    _table(
+        sheet,
+        "gpu",
+        [("name", "GPU", "text"), *_facts(GPUS), *prices, ("price_date", "Prices as of", ""), _PROVENANCE],
+        [*gpus, _own_row(GPUS)],
+    )
+
+    sheet.section("GPU list prices", "Prices for one GPU differ threefold, and negotiated ones are lower. Get a quote.")
+    offers = [row | {"offer": f"{row['gpu']}, {row['provider']}"} for row in gpu_prices()]
+    columns = [
+        ("offer", "GPU and provider", "text"),
+        ("term", "Term", ""),
+        ("usd_per_gpu_hour", "Per GPU-hour", "unit money"),
+    ]
+    _table(
+        sheet,
+        "",
+        [*columns, ("gpus_per_server", "GPUs per server", ""), _PROVENANCE],
+        sorted(offers, key=lambda row: row["offer"]),
+    )
+
+    sheet.section("API list prices", "US dollars per million tokens.")
+    offers = [row | {"offer": f"{row['provider']}: {row['model']}"} for row in api_prices()]
+    columns = [
+        (f"usd_per_mtok_{side}", side.replace("_", " ").capitalize(), "$0.00#")
+        for side in ("input", "cached_input", "output")
+    ]
+    _table(sheet, "", [("offer", "Provider and model", "text"), *columns, _PROVENANCE], offers)
+
+    sheet.section("Number types")
+    rows = [{"name": name, "bytes": size} for name, size in BYTES_PER_VALUE.items()]
+    _table(sheet, "dtype", [("name", "Type", "text"), ("bytes", "Bytes per value", "0.0")], rows)
+    for catalogue in (MODELS, GPUS):
+        _write_spellings(sheet, catalogue)
+
+
+def write_constants(sheet: Sheet) -> None:
+    """Last of all, once every formula has said which constants it uses."""
+    sheet.section("Constants", "Formulas hold no figures of their own: they use these by name.")
+    sheet.headings("Constant", ["Value"])
+    for constant in list(sheet.book.renderer.constants.values()):
+        name = constant_name(constant)
+        shown = "#,##0" if 1000 <= constant < 1e9 else "General"
+        sheet.book.name(
+            name,
+            sheet.add((constant.label, "label"), (float(constant), "number", shown), (name, "long note"))[1],
+        )
+
+
+def _facts(catalogue: Catalogue) -> list[Column]:
+    return [
+        (
+            fact.name,
+            fact.label + ("" if fact.unit in ("count", "parameters") else f" ({fact.unit})"),
+            fact.unit,
+        )
+        for fact in catalogue.facts
+    ]
+
+
+def _own_row(catalogue: Catalogue) -> dict[str, Any]:
+    prefix = f"in_own_{catalogue.argument}_"
+    facts = {fact.name: or_else(Name(prefix + fact.name), 0) for fact in catalogue.facts}
+    return {"name": _own_name(catalogue), **facts, "source": "Typed on Inputs"}
+
+
+def _own_name(catalogue: Catalogue) -> Any:
+    return call("IFERROR", join(Name(f"in_own_{catalogue.argument}_name"), ""), "?")
+
+
+def _price_range(gpu: str) -> dict[str, Any]:
+    offers = on_demand_prices(gpu)
+    prices = [row["usd_per_gpu_hour"] for row in offers]
+    latest = max((row["as_of"] for row in offers), default="")
+    return {
+        "lowest_price": min(prices, default=0),
+        "highest_price": max(prices, default=0),
+        "price_date": latest,
+    }
+
+
+def _write_spellings(sheet: Sheet, catalogue: Catalogue) -> None:
+    what = "Model" if catalogue is MODELS else "GPU"
+    sheet.section(f"{what} names that are recognised", "Without spaces, hyphens or capitals.")
+    places = {name: place for place, name in enumerate(catalogue.records, start=1)}
+    rows: list[dict[str, Any]] = [{"key": key, "row": places[name]} for key, name in catalogue.names.by_key.items()]
+    rows.append({"key": key_of(_own_name(catalogue)), "row": len(places) + 1})
+    first = sheet.row + 1
+    _table(
+        sheet,
+        f"{catalogue.argument}_spelling",
+        [("key", "Spelling", "text"), ("row", "Place in list", "count")],
+        rows,
+    )
+    sheet.worksheet.row_dimensions.group(first, sheet.row - 1)
+
+
+def _table(sheet: Sheet, name: str, columns: Sequence[Column], rows: Sequence[Mapping[str, Any]]) -> None:
+    sheet.headings(columns[0][1], [heading for _, heading, _ in columns[1:]])
+    written = [sheet.add(*[_cell(row, each) for each in columns]) for row in rows]
+    if name:
+        for (key, _, _), cells in zip(columns, zip(*written, strict=True), strict=True):
+            sheet.book.name(column(name, key).text, span(cells))
+
+
+def _cell(row: Mapping[str, Any], each: Column) -> tuple[Any, ...]:
+    key, _, unit = each
+    if each is _PROVENANCE:
+        return " · ".join(
+            filter(None, [row.get("as_of", "") or "Undated", row.get("notes"), row["source"]])
+        ), "long note"
+    if unit in ("text", ""):
+        value = row.get(key, "")
+        return (
+            (value, "label")
+            if unit
+            else (int(value) if isinstance(value, str) and value.isdigit() else value, "number")
+        )
+    value = row.get(key)
+    shown = "#,##0" if unit == "GB" else number_format(unit).split(";")[0]
+    return 0 if value is None else value, "number", f'{shown};;"–"'

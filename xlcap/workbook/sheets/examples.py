@@ -1,0 +1,31 @@
+"""Examples: every worked example as live formulas, beside its expected answer."""
+
+from ...formula import call, sentence
+from ...sizing.arithmetic import pick
+from ..examples import arithmetic, assistant, short
+from ..examples.page import PASS, Page
+from ..layout import CROSS, FIRST_ROW, Sheet, span
+
+
+def write(sheet: Sheet, workings: Sheet) -> Page:
+    purpose = (
+        "All by the first-order method, and independent of your inputs. The function calls need the add-in; the "
+        "live values do not."
+    )
+    sheet.begin("Worked examples", purpose, [48, 20, 20, 12, 11, 84])
+    sheet.gap()
+    page = Page(sheet)
+    assistant.write(page, workings)
+    short.write_short_ones(page)
+    short.write_training(page)
+    arithmetic.write(page)
+    marks = span(page.marks)
+    sheet.redden(marks)
+    tally = {"passed": call("COUNTIF", marks, PASS), "all": len(page.marks)}
+    text = pick(
+        tally["passed"] == tally["all"],
+        f"✓ All {len(page.marks)} answers agree.",
+        sentence(CROSS + " Only {passed} of {all} answers agree.", tally),
+    )
+    sheet.redden(sheet.put(FIRST_ROW, 1, text, "headline"))
+    return page

@@ -1,0 +1,146 @@
+"""What-if: the plan with one thing changed at a time, and the context-length sweep."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...formula import Ref, call, join
+from ...sizing.arithmetic import UNSET, pick
+from ...sizing.dtypes import QUALITY_WARNING
+from ..chains import Cells, write_cases
+from ..charts import add_chart
+from ..layout import CROSS, Sheet, span
+from ..styles import with_unit
+from .sizing import CHAIN
+
+
+@dataclass(frozen=True)
+class Lever:
+    name: str
+    label: str
+    unit: str
+    values: tuple[Any, ...]
+    note: str
+
+
+_LEVERS = (
+    Lever("weight_dtype", "Weight type", "text", ("BF16", "FP8", "FP4", "INT4"), QUALITY_WARNING),
+    Lever(
+        "gpus_per_replica",
+        "GPUs per replica",
+        "count",
+        (1, 2, 4, 8),
+        "Larger replicas have more room, but come in bigger steps and one failure stops more.",
+    ),
+    Lever(
+        "tpot_target_ms",
+        "Latency target",
+        "ms",
+        (20, 30, 50, 100),
+        "Slower answers let more requests share a GPU, until memory runs out.",
+    ),
+    Lever("kv_dtype", "KV cache type", "text", ("BF16", "FP8"), QUALITY_WARNING),
+)
+_PROMPTS = (1_000, 4_000, 8_000, 16_000, 32_000, 64_000, 128_000, 256_000)
+_RESULTS = (
+    ("concurrency", "Requests in flight per replica", "count"),
+    ("requests_per_s", "Rate of one replica", with_unit("req/s", 2)),
+    ("gpus", "GPUs", "count"),
+    ("gpu_cost_per_month", "GPU cost a month", "money"),
+    ("cost_per_mtok", "Per million output tokens, at peak", '$#,##0.00;;"–"'),
+    ("cost_per_thousand_requests", "Per 1,000 requests, at peak", "unit money"),
+    ("ttft_ms", "First token after", with_unit("ms")),
+)
+_TARGETS = ("verdict", *(name for name, _, _ in _RESULTS))
+_ADVICE = (
+    "Levers on Inputs: a lower maximum context, prefix-cache hits, an FP8 KV cache. Or give long prompts a pool of "
+    "their own.",
+    "Outside the plan: cap prompt size before it reaches the model, and retrieve fewer, better passages.",
+)
+
+
+def write(sheet: Sheet, workings: Sheet, base: Cells) -> tuple[Ref, Ref]:
+    """Returns the sweep's labels and costs, for a chart."""
+    purpose = "Your plan with one thing changed. All rows are estimates, so a measured rate is left out here."
+    sheet.begin("What if we chose differently?", purpose, [20, *[14] * len(_RESULTS), 32])
+    changes: list[tuple[str, Any]] = [
+        ("", None),
+        *((lever.name, value) for lever in _LEVERS for value in lever.values),
+    ]
+    varying = [
+        (
+            lever.name,
+            lever.label,
+            lever.unit,
+            [value if name == lever.name else _safe(base, lever.name) for name, value in changes],
+        )
+        for lever in _LEVERS
+    ]
+    headings = ["Your plan", *(f"{lever.label} {value}" for lever in _LEVERS for value in lever.values)]
+    workings.section("What-if: alternatives", width=len(headings) + 2)
+    cases = iter(write_cases(workings, CHAIN, _TARGETS, base, headings, varying, {"measured_rps": UNSET}))
+    sheet.section("Your plan")
+    _table(sheet, "", [("As on Inputs", next(cases))], "")
+    for lever in _LEVERS:
+        sheet.section(lever.label, lever.note)
+        rows = [(case[lever.name], case) for _, case in zip(lever.values, cases, strict=False)]
+        _table(sheet, lever.label, rows, with_unit("ms") if lever.unit == "ms" else "")
+    return _write_sweep(sheet, workings, base)
+
+
+def _safe(base: Cells, name: str) -> Any:
+    return pick(base["inputs_ok"], base[name], "no plan")
+
+
+def _write_sweep(sheet: Sheet, workings: Sheet, base: Cells) -> tuple[Ref, Ref]:
+    workings.section("What-if: prompt length", width=len(_PROMPTS) + 2)
+    varying = [("prompt_tokens", "Prompt length", "tokens", _PROMPTS)]
+    replaced = {"measured_rps": UNSET, "max_context_tokens": UNSET}
+    cases = write_cases(workings, CHAIN, _TARGETS, base, [f"{tokens:,} in" for tokens in _PROMPTS], varying, replaced)
+    sheet.section(
+        "Prompt length",
+        "Long prompts cost more than in proportion: the work on a prompt grows with its square.",
+    )
+    labels = [
+        join(call("FIXED", case["prompt_tokens"], 0), pick(case["serves"], _beyond_context(case), f" {CROSS}"))
+        for case in cases
+    ]
+    rows = _table(sheet, "Prompt tokens", list(zip(labels, cases, strict=True)), "")
+    sheet.line("* longer than the context that the model is published for.", "aside")
+    for line in _ADVICE:
+        sheet.line(line)
+    sheet.gap()
+    sweep = span([row[0] for row in rows]), span([row[_TARGETS.index("cost_per_mtok")] for row in rows])
+    chart_sweep(sheet, sweep)
+    return sweep
+
+
+def _beyond_context(case: Cells) -> Any:
+    return pick((case["max_context"] > 0) & (case["request_tokens"] > case["max_context"]), " *", "")
+
+
+def chart_sweep(sheet: Sheet, sweep: tuple[Ref, Ref]) -> None:
+    title = "Longer prompts cost more: GPU cost per million output tokens, at peak"
+    categories = (f"Prompt tokens ({CROSS} = no plan at this length)", sweep[0])
+    add_chart(
+        sheet,
+        title,
+        categories,
+        ("$ per million output tokens", "money"),
+        [("Cost", sweep[1])],
+        labelled=True,
+    )
+
+
+def _table(sheet: Sheet, heading: str, rows: Sequence[tuple[Any, Cells]], unit: str) -> list[list[Ref]]:
+    sheet.headings(heading, [label for _, label, _ in _RESULTS], ["Verdict"])
+    written = [
+        sheet.add(
+            (label, "label", unit),
+            *[(case[name], "number", shown) for name, _, shown in _RESULTS],
+            (case["verdict"], "mark"),
+        )
+        for label, case in rows
+    ]
+    sheet.redden(span([row[-1] for row in written]))
+    return written
