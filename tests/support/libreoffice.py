@@ -24,7 +24,7 @@ from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.utils.datetime import to_excel
 
 UNO_PYTHON = "/usr/bin/python3"
-DRAWING_DPI = 130
+DRAWING_DPI = 100
 
 
 def _is_installed():
@@ -104,8 +104,10 @@ def draw(path, out_dir, print_layout=False):
     """Write <sheet name>.png for each visible sheet, or page-<n>.png for each printed page."""
     out_dir.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        pdf = Path(scratch, "book.pdf")
-        _ask("export_pdf", str(path.resolve()), str(pdf), not print_layout)
+        pdf = Path(scratch, path.stem + ".pdf")
+        as_pdf = "pdf" if print_layout else 'pdf:calc_pdf_Export:{"SinglePageSheets":{"type":"boolean","value":"true"}}'
+        office = ["soffice", f"-env:UserInstallation={Path(scratch).as_uri()}", "--headless"]
+        subprocess.run([*office, "--convert-to", as_pdf, "--outdir", scratch, path], check=True, capture_output=True)
         subprocess.run(["pdftoppm", "-png", "-r", str(DRAWING_DPI), pdf, Path(scratch, "page")], check=True)
         pages = sorted(Path(scratch).glob("page-*.png"))
         if print_layout:

@@ -40,13 +40,6 @@ def recalculate(desktop, path, cases):
         return results
 
 
-def export_pdf(desktop, path, pdf, page_per_sheet):
-    with _opened(desktop, path) as document:
-        document.calculateAll()
-        options = uno.Any("[]com.sun.star.beans.PropertyValue", _properties(SinglePageSheets=page_per_sheet))
-        document.storeToURL(Path(pdf).as_uri(), _properties(FilterName="calc_pdf_Export", FilterData=options))
-
-
 def _editable_cell(sheet, row, column):
     cell = sheet.getCellByPosition(column - 1, row - 1)
     if sheet.isProtected() and cell.CellProtection.IsLocked:  # UNO would drop the edit without a word.
@@ -135,7 +128,7 @@ def _serve(office, desktop):
         name, args = pickle.load(sys.stdin.buffer)
         try:
             with _deadline(office):
-                reply = {"recalculate": recalculate, "export_pdf": export_pdf}[name](desktop, *args), None
+                reply = {"recalculate": recalculate}[name](desktop, *args), None
         except Exception:
             reply = None, traceback.format_exc()
         pickle.dump(reply, sys.stdout.buffer)

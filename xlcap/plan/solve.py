@@ -13,7 +13,7 @@ from ..sizing.dtypes import BYTES_PER_VALUE
 from ..sizing.methods import CHAINS
 from ..sizing.training import TRAINING
 from ..sizing.verdict import CAUTIONS, OBSTACLES, OK
-from .inputs import INPUTS
+from .inputs import INPUTS, OVERRIDES
 from .plan import Plan, list_price
 
 # The links that a workbook publishes as out_<name>, and `xlcap plan --json` under the same names.
@@ -44,6 +44,7 @@ def size(plan: Plan) -> Solution:
         "weight_dtype": weight_dtype,
         "bytes_per_weight": BYTES_PER_VALUE[weight_dtype],
         "bytes_per_kv": BYTES_PER_VALUE[plan["kv_dtype"]],
+        "overrides": sum(plan[entry.key] is not None for entry in OVERRIDES.inputs),
         "lowest_price": min(prices, default=0),
         "highest_price": max(prices, default=0),
     }

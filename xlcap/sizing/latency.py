@@ -11,8 +11,9 @@ SEARCH_STRIDES = tuple(2**power for power in reversed(range(12)))
 SEARCH_SECTION = "Search: halving the gap to the latency cap (only experts leave a gap)"
 
 
-def step_time_ms(batch: Num, base_ms: Num, experts_ms: Num, skipped_share: Num, request_ms: Num, floor_ms: Num) -> Num:
-    return np.maximum(base_ms + experts_ms * (1 - skipped_share**batch) + batch * request_ms, batch * floor_ms)
+def step_time_ms(batch: Num, base_ms: Num, experts_ms: Num, spread: Num, request_ms: Num, floor_ms: Num) -> Num:
+    touched = 1 - np.exp(-spread * batch)  # as a power, this underflows to #NUM! in a sheet
+    return np.maximum(base_ms + experts_ms * touched + batch * request_ms, batch * floor_ms)
 
 
 LATENCY = Chain(section="Latency: how many requests stay fast enough")
@@ -77,7 +78,7 @@ def _search_link(stride: int, previous: str) -> Link:
         batch: Num,
         step_base_ms: Num,
         step_experts_ms: Num,
-        skipped_expert_share: Num,
+        expert_spread: Num,
         step_request_ms: Num,
         step_floor_ms: Num,
         pause_ms: Num,
@@ -85,7 +86,7 @@ def _search_link(stride: int, previous: str) -> Link:
         step_limit_ms: Num,
     ) -> Num:
         wider = batch + stride
-        step = step_time_ms(wider, step_base_ms, step_experts_ms, skipped_expert_share, step_request_ms, step_floor_ms)
+        step = step_time_ms(wider, step_base_ms, step_experts_ms, expert_spread, step_request_ms, step_floor_ms)
         return pick(step <= np.minimum(step_limit_ms, token_limit_ms - (wider - 1) * pause_ms), wider, batch)
 
     needs = (previous, *parameters(widen)[1:])
@@ -133,14 +134,12 @@ def step_ms(
     concurrency: Num,
     step_base_ms: Num,
     step_experts_ms: Num,
-    skipped_expert_share: Num,
+    expert_spread: Num,
     step_request_ms: Num,
     step_floor_ms: Num,
 ) -> Num:
     """One step makes one token for every request in flight."""
-    return step_time_ms(
-        concurrency, step_base_ms, step_experts_ms, skipped_expert_share, step_request_ms, step_floor_ms
-    )
+    return step_time_ms(concurrency, step_base_ms, step_experts_ms, expert_spread, step_request_ms, step_floor_ms)
 
 
 @link("Prefill time", "ms", only_if="serves")
@@ -183,12 +182,12 @@ def output_tokens_per_s(requests_per_s: Num, output_tokens: Num) -> Num:
 def lone_step_ms(
     step_base_ms: Num,
     step_experts_ms: Num,
-    skipped_expert_share: Num,
+    expert_spread: Num,
     step_request_ms: Num,
     step_floor_ms: Num,
 ) -> Num:
     """No target below this can be met."""
-    return step_time_ms(1, step_base_ms, step_experts_ms, skipped_expert_share, step_request_ms, step_floor_ms)
+    return step_time_ms(1, step_base_ms, step_experts_ms, expert_spread, step_request_ms, step_floor_ms)
 
 
 @link("First token for a lone request", "ms")

@@ -21,6 +21,12 @@ def skipped_expert_share(experts: Num, experts_per_token: Num) -> Num:
     return pick(experts > 0, 1 - experts_per_token / experts, 0)
 
 
+@link("How fast requests spread over the experts", "factor")
+def expert_spread(skipped_expert_share: Num) -> Num:
+    """A step of B requests leaves a share EXP(-this × B) of the experts unread."""
+    return pick(skipped_expert_share > 0, -np.log(skipped_expert_share), 0)
+
+
 @link("Parameters inside experts", "parameters")
 def expert_params(params: Num, used_params: Num, skipped_expert_share: Num) -> Num:
     """They all take memory, but a step reads only those that some request calls on."""

@@ -68,6 +68,12 @@ CAUTIONS = (
         "a measured rate that the estimate doubts",
     ),
     Finding(
+        lambda overrides: overrides > 0,
+        "Catalogue values overridden on Inputs: {overrides:,.0f}.",
+        "Check that they still belong to this model and GPU.",
+        "overrides in use",
+    ),
+    Finding(
         lambda gpu_hour_price, lowest_price, highest_price: (
             (highest_price > 0) & ((gpu_hour_price < lowest_price) | (gpu_hour_price > highest_price))
         ),

@@ -16,6 +16,7 @@ from ..formula import Formula, Name, Ref, join
 from ..formula.text import Renderer, address
 from ..sizing.arithmetic import pick
 from ..sizing.verdict import OK
+from .heights import points_for
 from .styles import BLUE, RED, named_styles, number_format
 
 STATUS, PROBLEM = Name("out_status"), Name("plan_problem")
@@ -48,7 +49,7 @@ class Sheet:
         self.book, self.title = book, title
         self.worksheet = book.workbook.create_sheet(title)
         self.row = FIRST_ROW
-        self.width = 1
+        self.widths: Sequence[float] = ()
 
     def begin(
         self, heading: str, purpose: str, widths: Sequence[float], freeze: str = "A4", portrait: bool = False
@@ -75,8 +76,12 @@ class Sheet:
         worksheet.page_margins.footer = 0.3
         worksheet.oddFooter.center.text = "&A, page &P of &N"
 
+    @property
+    def width(self) -> int:
+        return len(self.widths)
+
     def set_widths(self, widths: Sequence[float]) -> None:
-        self.width = len(widths)
+        self.widths = widths
         for column, width in enumerate(widths, start=1):
             self.worksheet.column_dimensions[get_column_letter(column)].width = width
 
@@ -89,6 +94,9 @@ class Sheet:
         else:
             cell.style, cell.number_format = f"xlcap {style}", number_format(unit)
             self.book.style_cache[key] = copy(cell._style)
+        if points := points_for(value, style, self.widths[column - 1]):
+            dimension = self.worksheet.row_dimensions[row]
+            dimension.height = max(points, dimension.height or 0)
         if isinstance(value, Formula):
             cell._value, cell.data_type = self.book.renderer.cell(value, self.title), "f"
         elif isinstance(value, str):

@@ -146,7 +146,7 @@ def _cell(row: Mapping[str, Any], each: Column) -> tuple[Any, ...]:
     key, _, unit = each
     if each is _PROVENANCE:
         return " · ".join(
-            filter(None, [row.get("as_of", "") or "Undated", row.get("notes"), row["source"]])
+            filter(None, [row.get("as_of"), row.get("notes"), row["source"]])
         ), "long note"
     if unit in ("text", ""):
         value = row.get(key, "")

@@ -16,7 +16,7 @@ from ...plan.plan import Plan
 from ...quantities import Quantity
 from ...sizing.arithmetic import is_set, pick
 from ..chains import unit_word
-from ..layout import CROSS, Sheet
+from ..layout import CROSS, Sheet, span
 from ..lookups import column, entry, key_of, matching, row_of
 from ..styles import PALE_RED, RED, fill
 
@@ -28,7 +28,7 @@ _OWN_NAMES = {"own_model_name": MODELS, "own_gpu_name": GPUS}
 def write(sheet: Sheet, plan: Plan) -> dict[str, Any]:
     """Returns every input by its name in the formulas."""
     purpose = "Type only in the yellow cells. Sections 1 and 2 give a first answer; the rest can wait."
-    sheet.begin("Inputs", purpose, [38, 24, 13, 66, 30, 44], freeze="A5")
+    sheet.begin("Inputs", purpose, [38, 24, 17, 66, 26, 44], freeze="A5")
     sheet.row = 4
     sheet.headings("Input", ["Value"], ["Unit", "What it means", "Source and date", "Check"])
     top = sheet.row
@@ -36,8 +36,9 @@ def write(sheet: Sheet, plan: Plan) -> dict[str, Any]:
         sheet.section(section.title, section.note)
         if section is OVERRIDES:
             sheet.headings("Fact", ["Override", "Catalogue"], ["What it means", "Source and date", "Check"])
-        for each in section.inputs:
-            _write_input(sheet, each, plan, is_override=section is OVERRIDES)
+        typed = [_write_input(sheet, each, plan, is_override=section is OVERRIDES) for each in section.inputs]
+        if section is OVERRIDES:
+            overrides = sheet.figure("Overrides in use", call("COUNT", span(typed)), "count")
     _write_first_problem(sheet, top, sheet.row - 1)
     cells: dict[str, Any] = {each.variable or key: Name(each.name) for key, each in INPUTS.items()}
     # Where these two are blank, the Sizing sheet looks them up under their own names.
@@ -47,12 +48,13 @@ def write(sheet: Sheet, plan: Plan) -> dict[str, Any]:
     )
     return cells | {
         "entries_ok": Name("entries_ok"),
+        "overrides": overrides,
         "model_overrides_apply": True,
         "gpu_overrides_apply": True,
     }
 
 
-def _write_input(sheet: Sheet, each: Input, plan: Plan, is_override: bool) -> None:
+def _write_input(sheet: Sheet, each: Input, plan: Plan, is_override: bool) -> Ref:
     value = plan[each.key]
     source = plan.sources.get(each.key, "Illustrative" if value and isinstance(each.kind, Quantity) else "")
     cell = sheet.add(
@@ -67,6 +69,7 @@ def _write_input(sheet: Sheet, each: Input, plan: Plan, is_override: bool) -> No
     validate(sheet, each, cell)
     if each.key == "gpu_hour_price":
         sheet.add(("List prices for this GPU", "label"), (None, "number"), (None, "note"), (_price_range(), "note"))
+    return cell
 
 
 def _format(each: Input) -> str:

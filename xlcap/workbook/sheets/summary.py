@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ...formula import Ref, join, sentence
+from ...formula import Ref, call, sentence
 from ...sizing.arithmetic import is_set, pick
 from ..chains import Cells
-from ..layout import Sheet
+from ..layout import Sheet, span
 from ..styles import with_unit
 from .what_if import chart_sweep
 
@@ -76,9 +76,8 @@ def write(sheet: Sheet, cells: Cells, sweep: tuple[Ref, Ref]) -> None:
             "load test.",
         )
     )
-    notes = join(*[pick(holds, join(message, " "), "") for holds, message in cells["cautions"]])
-    sheet.line(notes, "warning")
-    sheet.gap()
+    for caution in _first_cautions(cells["cautions"]):
+        sheet.line(caution, "warning")
     chart_sweep(sheet, sweep)
 
 
@@ -102,3 +101,14 @@ def _what_decided(cells: Cells) -> Any:
         sentence("Your load test decided it: one replica serves {replica_rps:,.2f} requests a second.", cells),
         estimated,
     )
+
+
+def _first_cautions(cautions: list[tuple[Any, Any]]) -> list[Any]:
+    """The first caution that holds, and the last. Sizing lists them all."""
+    first, last = "", ""
+    for holds, message in reversed(cautions):
+        first = pick(holds, message, first)
+    for holds, message in cautions:
+        last = pick(holds, message, last)
+    how_many = call("SUM", span([holds for holds, _ in cautions]))
+    return [first, pick(how_many > 1, last, ""), pick(how_many > 2, "There are more notes at the foot of Sizing.", "")]
