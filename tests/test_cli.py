@@ -11,6 +11,7 @@ from pytest import approx
 
 from xlcap.catalog import on_demand_prices
 from xlcap.cli import main
+from xlcap.plan.plan import make_plan
 
 PLAN, BOOK = Path("plan.toml"), Path("xlcap-plan.xlsx")
 OWN_MODEL = '[model]\nparams = "14B"\nlayers = 40\nheads = 40\nkv_heads = 8\nhead_dim = 128'
@@ -174,3 +175,17 @@ def test_file_that_windows_has_locked_is_left_alone(refusal, monkeypatch):
 )
 def test_unusable_output_name_is_refused(refusal, output, message):
     assert message in refusal("workbook", plan_file(), "-o", output, "--force")
+
+
+def test_a_training_gpu_without_a_price_gets_the_median():
+    assert make_plan({"train_gpu": "H100"})["train_gpu_hour_price"] == pytest.approx((4.59 + 6.155) / 2)
+
+
+def test_describing_a_model_of_ones_own_picks_it():
+    facts = {"params": "8B", "layers": 32, "heads": 32, "kv_heads": 8, "head_dim": 128}
+    assert make_plan({f"own_model_{label}": value for label, value in facts.items()})["model"] == "My model"
+
+
+def test_a_point_that_may_mark_thousands_is_refused():
+    with pytest.raises(ValueError, match="prompt_tokens: the point"):
+        make_plan({"prompt_tokens": "3.000"})

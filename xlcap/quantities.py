@@ -14,6 +14,7 @@ _SPELLING = re.compile(
     r"\$?\s*(?P<digits>[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d*)?(?:e[-+]?\d{1,3})?)\s*(?P<suffix>[kmbt%]?)",
     re.IGNORECASE | re.ASCII,
 )
+_POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 SUFFIX_POWERS = {"k": 3, "m": 6, "b": 9, "t": 12, "%": -2}
 
 
@@ -34,6 +35,7 @@ class Quantity:
     whole: bool = False
     hint: str = ""  # how to type it, for those who used another unit
     suffixes: str = ""  # those of SUFFIX_POWERS that make sense
+    runs_to_thousands: bool = False  # so that "3.000" may be a European's three thousand
 
     @property
     def rule(self) -> str:
@@ -56,6 +58,8 @@ class Quantity:
                 return math.nan
             if "," in match["digits"] and (match["suffix"] or not self.suffixes):
                 return math.nan  # "1,500" as a price or "1,500B" may well hold a decimal comma
+            if self.runs_to_thousands and _POINT_OR_THOUSANDS.fullmatch(value.strip()):
+                return math.nan
             power = SUFFIX_POWERS.get(match["suffix"].lower(), 0)
             return float(Decimal(match["digits"].replace(",", "")).scaleb(power))
         if isinstance(value, bool) or not isinstance(value, (float, int, Real, Decimal)):
@@ -72,6 +76,8 @@ class Quantity:
             raise InputError(
                 f"{name}: the comma in {shown(value)} is ambiguous. Use a point for decimals, and no comma."
             )
+        if isinstance(value, str) and _POINT_OR_THOUSANDS.fullmatch(value.strip()) and math.isnan(number):
+            raise InputError(f"{name}: the point in {shown(value)} is ambiguous. Leave it out of thousands.")
         raise InputError(f"{name}: {shown(value)} is not {self.advice}")
 
     def _spell(self, number: float) -> str:
@@ -84,7 +90,7 @@ class Quantity:
 
 
 def count(low: float, high: float, whole: bool = True, hint: str = "") -> Quantity:
-    return Quantity(low, high, whole, hint, suffixes="kmbt")
+    return Quantity(low, high, whole, hint, suffixes="kmbt", runs_to_thousands=whole)
 
 
 def share(low: float, high: float = 1.0, hint: str = "Type 70% or 0.7, not 70.") -> Quantity:
@@ -97,8 +103,8 @@ SPARES = count(0, 1e5)
 BATCH = count(1, 1e9, whole=False)
 CONCURRENCY = count(1, 1e7)
 SEQUENCES = count(0, 1e12, whole=False)
-ANY_TOKENS = count(0, 1e12, whole=False)
-REQUEST_TOKENS = count(1, 1e8, whole=False, hint="Count tokens, such as 3000.")
+ANY_TOKENS = Quantity(0, 1e12, suffixes="kmbt", runs_to_thousands=True)
+REQUEST_TOKENS = Quantity(1, 1e8, hint="Count tokens, such as 3000.", suffixes="kmbt", runs_to_thousands=True)
 TRAINING_TOKENS = count(1e6, 1e16, whole=False, hint="Type 300e9 for 300B, not 300.")
 PARAMS = count(1e6, 1e15, whole=False, hint="Type 175e9 for 175B, not 175.")
 LOAD = count(0, 1e9, whole=False)
@@ -109,7 +115,7 @@ UTILIZATION = share(0.01)
 SHARE = share(0)
 CACHE_HIT = share(0, 0.99)
 GPU_HOUR_PRICE = Quantity(0, 1e6, hint="It is the price of one GPU for one hour.")
-MONEY = count(0, 1e13, whole=False)
+MONEY = Quantity(0, 1e13, suffixes="kmbt", runs_to_thousands=True)
 TFLOPS = Quantity(1, 100_000, hint="It is in TFLOP/s: type 140, not 140e12 or a share of peak.")
 FLOPS_PER_PARAM_TOKEN = Quantity(1, 100, hint="Use 6 with MFU x peak, or 8 with achieved hardware speed.")
 OVERHEAD_GB = Quantity(0, 1000, hint="It is in GB per GPU.")

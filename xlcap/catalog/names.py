@@ -7,11 +7,11 @@ from ..errors import InputError
 from ..quantities import is_blank, shown
 
 IGNORED_IN_NAMES = " -_"
-_DROP_IGNORED = str.maketrans("", "", IGNORED_IN_NAMES)
+_DROP_IGNORED = str.maketrans("", "", IGNORED_IN_NAMES + "\u2010\u2011\u2013")  # hyphens as documents print them
 
 
 def name_key(name: str) -> str:
-    return name.strip().translate(_DROP_IGNORED).lower()
+    return "".join(name.split()).translate(_DROP_IGNORED).lower()
 
 
 class Choices:
@@ -24,7 +24,7 @@ class Choices:
 
     @property
     def advice(self) -> str:
-        return f"one of {', '.join(self.names)}." if len(self.names) <= 15 else "a name from the list."
+        return f"one of {', '.join(self.names)}." if len(self.names) <= 15 else f"a name such as {self.names[0]}."
 
     def get(self, value: object) -> str | None:
         return self.by_key.get(name_key(value)) if isinstance(value, str) else None

@@ -8,7 +8,7 @@ from ..catalog import GPUS, MODELS, Catalogue, Record, median_price
 from ..catalog.describe import describe, labelled_values, labels_of, refuse_contradictions, required_facts
 from ..catalog.names import Choices, name_key
 from ..errors import InputError
-from ..quantities import is_blank, shown
+from ..quantities import count, is_blank, shown
 from ..sizing.shape import WEIGHT_CONTRADICTIONS
 from .inputs import FORMAT_VERSION, INPUTS, catalogue_of
 from .kinds import Input, Text
@@ -64,6 +64,9 @@ def make_plan(given: Mapping[str, Any] | None = None, places: Mapping[str, str] 
         sources.setdefault("gpu_hour_price", "Median on-demand list price in the Catalogue")
     elif values["gpu_hour_price"] is None:
         list_price(values["gpu"])
+    if "train_gpu" in entries and "train_gpu_hour_price" not in entries:
+        values["train_gpu_hour_price"] = list_price(values["train_gpu"], "train_gpu_hour_price")
+        sources.setdefault("train_gpu_hour_price", "Median on-demand list price in the Catalogue")
     return Plan(values, dict.fromkeys(entries, "") | sources)
 
 
@@ -85,7 +88,7 @@ def _by_key(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _check_version(version: object) -> None:
-    if type(version) not in (int, float) or version not in range(1, FORMAT_VERSION + 1):
+    if not count(1, FORMAT_VERSION).accepts(count(1, FORMAT_VERSION).read(version)):
         raise InputError(
             f"format_version: this xlcap reads format {FORMAT_VERSION}, not {shown(version)}. "
             "If the file comes from a newer xlcap, upgrade."
@@ -99,13 +102,19 @@ def _sources(table: object) -> dict[str, str]:
 
 
 def _spread_description(entries: dict[str, Any], catalogue: Catalogue) -> None:
-    """`model = {params = ...}` is short for the own_model_ keys, and picking that model."""
+    """`model = {params = ...}` is short for the own_model_ keys. Either picks that model unless one is named."""
     argument = catalogue.argument
     if isinstance(entries.get(argument), Mapping):
         for label, value in labelled_values(argument, entries[argument], labels_of(catalogue)).items():
-            if f"own_{argument}_{label}" in INPUTS:
-                entries[f"own_{argument}_{label}"] = value
-        entries[argument] = entries.get(f"own_{argument}_name", INPUTS[f"own_{argument}_name"].default)
+            key = f"own_{argument}_{label}"
+            if key in entries:
+                raise InputError(f"{key}: is given twice, once under [{argument}]. Keep one.")
+            if key in INPUTS:
+                entries[key] = value
+        del entries[argument]
+    elif not any(key.startswith(f"own_{argument}_") for key in entries):
+        return
+    entries.setdefault(argument, entries.get(f"own_{argument}_name", INPUTS[f"own_{argument}_name"].default))
 
 
 def _parse(entry: Input, value: Any, place: str, values: Mapping[str, Any]) -> Any:

@@ -145,9 +145,7 @@ def _table(sheet: Sheet, name: str, columns: Sequence[Column], rows: Sequence[Ma
 def _cell(row: Mapping[str, Any], each: Column) -> tuple[Any, ...]:
     key, _, unit = each
     if each is _PROVENANCE:
-        return " · ".join(
-            filter(None, [row.get("as_of"), row.get("notes"), row["source"]])
-        ), "long note"
+        return " · ".join(filter(None, [row.get("as_of"), row.get("notes"), row["source"]])), "long note"
     if unit in ("text", ""):
         value = row.get(key, "")
         return (
