@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import functions
 from ..catalog.describe import is_description
-from ..errors import InputError
+from ..errors import ImpossiblePlanError, InputError, XlcapError
 from .declarations import Argument, Function
 from .numbers import read_number
 
@@ -45,9 +45,26 @@ def error_in(cell: object) -> str | None:
     return None
 
 
+def error_for(failure: XlcapError) -> str:
+    """The error value that a failed call shows."""
+    if isinstance(failure, IncomingError):
+        return failure.error
+    return IMPOSSIBLE if isinstance(failure, ImpossiblePlanError) else BAD_ARGUMENT
+
+
+def arguments_at(function: Function, cells: Sequence[Any], row: int, column: int) -> list[Any]:
+    """The arguments behind one cell of a spilled result. A single row or column stands for all."""
+    return [
+        cell[row % len(cell)][column % len(cell[0])]
+        if argument.quantity and isinstance(cell, (tuple, list)) and not is_description(cell)
+        else cell
+        for argument, cell in zip(function.arguments, map(_as_rows, cells), strict=False)
+    ]
+
+
 def call_with_cells(function: Function, cells: Sequence[Any]) -> Any:
     """The function's result as a value or as rows. In a range, a row that fails holds an error's name."""
-    values = [_value(argument, cell) for argument, cell in zip(function.arguments, cells, strict=False)]
+    values = [_value(argument, cell) for argument, cell in zip(function.arguments, map(_as_rows, cells), strict=False)]
     _refuse_large_result(function, values)
     result = getattr(functions, function.name.lower())(*values)
     if isinstance(result, np.ndarray):
@@ -57,6 +74,11 @@ def call_with_cells(function: Function, cells: Sequence[Any]) -> Any:
     if isinstance(result, list):
         return [row if isinstance(row, list) else [row] for row in result]
     return result
+
+
+def _as_rows(cell: Any) -> Any:
+    """VBA is handed an array of one row, such as {1,2,3}, flat."""
+    return (cell,) if isinstance(cell, tuple) and cell and not isinstance(cell[0], (tuple, list)) else cell
 
 
 def _value(argument: Argument, cell: Any) -> Any:
