@@ -6,7 +6,10 @@ from xlcap.cli import main
 
 HERE = Path(__file__).parent
 # Each shipped workbook, and the arguments of `xlcap workbook` that make it.
-SHIPPED = {"assistant-70b.xlsx": [str(HERE / "assistant-70b.toml")]}
+SHIPPED = {
+    "assistant-70b.xlsx": [str(HERE / "assistant-70b.toml")],
+    "assistant-70b-lambdas.xlsx": [str(HERE / "assistant-70b.toml"), "--lambdas"],
+}
 
 if __name__ == "__main__":
     for name, arguments in SHIPPED.items():

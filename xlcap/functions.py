@@ -9,7 +9,6 @@ from .calls.numbers import Numbers, is_array
 from .calls.replica import read_dtype, read_replica, refuse_if_impossible
 from .catalog import GPUS, MODELS, Catalogue, Record
 from .catalog.describe import describe, is_description, labels_of, refuse_contradictions, require
-from .catalog.names import Choices
 from .errors import InputError
 from .quantities import is_blank
 from .sizing.arithmetic import MS_PER_S, Num
@@ -20,8 +19,6 @@ from .sizing.methods import DEFAULT_METHOD, FIRST_ORDER
 from .sizing.shape import SHAPE, WEIGHT_CONTRADICTIONS
 from .sizing.training import days_to_train
 
-_FIELDS = Choices("a field", [*declared.CAPACITY_FIELDS, "all"])
-
 
 def kv_bytes(model: Any, tokens: Any = 1, kv_dtype: Any = "BF16", sequences: Any = 1) -> Any:
     """Bytes in one copy of the KV cache of `sequences` conversations of `tokens` tokens."""
@@ -29,7 +26,7 @@ def kv_bytes(model: Any, tokens: Any = 1, kv_dtype: Any = "BF16", sequences: Any
     require(MODELS, facts, [] if facts["latent_dim"] else ["kv_heads", "head_dim"])
     inputs = {**facts, "bytes_per_kv": BYTES_PER_VALUE[read_dtype("kv_dtype", kv_dtype)]}
     numbers = Numbers(declared.KV_BYTES, tokens=tokens, sequences=sequences)
-    return numbers.apply(lambda **lengths: SHAPE.solve(inputs | lengths)["kv_bytes"])
+    return numbers.apply(lambda **lengths: SHAPE.solve(inputs | lengths)["attention_cache_bytes"])
 
 
 def step_time(
@@ -128,7 +125,7 @@ def capacity(
     `field="all"` gives a row of (field, value, unit, meaning) for every field.
     """
     replica = read_replica(model, gpu, weight_dtype, kv_dtype, settings, DEFAULT_METHOD)
-    field = "requests_per_s" if is_blank(field) else _FIELDS.parse("field", field)
+    field = declared.DEFAULT_FIELD if is_blank(field) else declared.FIELDS.parse("field", field)
     numbers = Numbers(
         declared.CAPACITY,
         gpus=gpus,
@@ -139,7 +136,7 @@ def capacity(
 
     def solve(gpus: Num, tpot_ms: Num, **lengths: Num) -> Solution:
         solution = replica.solve(gpus_per_replica=gpus, tpot_target_ms=tpot_ms, **lengths)
-        if not numbers.shapes and (field == "all" or replica.chain.links[field].only_if):
+        if not numbers.shapes and field not in declared.FIELDS_OF_ANY_PLAN:
             refuse_if_impossible(solution)
         return solution
 

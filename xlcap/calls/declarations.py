@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import quantities as q
+from ..catalog.names import Choices
 from ..quantities import Quantity
 from ..sizing.dtypes import DEFAULT_DTYPE
 
@@ -23,6 +24,9 @@ CAPACITY_FIELDS = (
     "requests_per_s",
     "output_tokens_per_s",
 )
+DEFAULT_FIELD = "requests_per_s"
+FIELDS = Choices("a field", [*CAPACITY_FIELDS, "all"])
+FIELDS_OF_ANY_PLAN = ("kv_tokens", "memory_cap", "latency_cap", "limited_by")  # even of an impossible one
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,11 @@ class Function:
     help: str
     arguments: tuple[Argument, ...]
     examples: tuple[tuple[Any, ...], ...]  # argument lists
+
+    @property
+    def signature(self) -> str:
+        names = [f"[{each.name}]" if each.optional else each.name for each in self.arguments]
+        return f"{self.name}({', '.join(names)})"
 
 
 _MODEL = Argument(
@@ -160,7 +169,7 @@ CAPACITY = Function(
             "field",
             'Default: requests_per_s. Others include concurrency, limited_by, tpot_ms and ttft_ms; "all" lists '
             "every one.",
-            default="requests_per_s",
+            default=DEFAULT_FIELD,
         ),
         _SETTINGS,
     ),

@@ -70,9 +70,15 @@ def cache_bytes(tokens: Num, full_token_bytes: Num, windowed_token_bytes: Num, w
 
 
 @link("KV cache", "bytes")
-def kv_bytes(tokens: Num, sequences: Num, full_token_bytes: Num, windowed_token_bytes: Num, window: Num) -> Num:
+def attention_cache_bytes(
+    tokens: Num, sequences: Num, full_token_bytes: Num, windowed_token_bytes: Num, window: Num
+) -> Num:
     """One copy of the attention cache."""
     return sequences * cache_bytes(tokens, full_token_bytes, windowed_token_bytes, window)
+
+
+def _only_one(fact: Num, other: Num) -> Num:
+    return (fact + other > 0) & (fact * other == 0)  # IronCalc misreads (a>0)<>(b>0) in a LAMBDA
 
 
 # Facts that cannot all be true of one model.
@@ -82,7 +88,7 @@ CONTRADICTIONS = (
         "a mixture of experts needs both experts and experts_per_token, with experts the larger.",
     ),
     Finding(
-        lambda windowed_layers, window: (windowed_layers > 0) != (window > 0),
+        lambda windowed_layers, window: _only_one(windowed_layers, window),
         "window and windowed_layers go together: give both or neither.",
     ),
     Finding(
@@ -114,7 +120,7 @@ WEIGHT_CONTRADICTIONS = (
         "active_params differs from params, so give experts and experts_per_token too.",
     ),
     Finding(
-        lambda recurrent_layers, state_bytes: (recurrent_layers > 0) != (state_bytes > 0),
+        lambda recurrent_layers, state_bytes: _only_one(recurrent_layers, state_bytes),
         "recurrent_layers and state_bytes go together: give both or neither.",
     ),
 )

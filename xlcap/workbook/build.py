@@ -4,19 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
+from ..calls.declarations import FUNCTIONS
 from ..errors import InputError
 from ..plan.plan import Plan
 from ..saving import check_writable, save
 from .cache import saved_with_values
+from .lambdas import LAMBDA_FUNCTIONS, define_lambdas
 from .layout import Book
-from .sheets import about, catalogue, examples, inputs, sizing, summary, training, what_if, workings
-
-TITLES = ("Summary", "Inputs", "Sizing", "What-if", "Training", "Examples", "Workings", "Catalogue", "About")
+from .sheets import about, catalogue, examples, functions, inputs, sizing, summary, training, what_if, workings
 
 
 @np.errstate(all="ignore")  # the side of a `pick` that is not taken may divide by zero
-def workbook_bytes(plan: Plan) -> bytes:
-    book = Book(TITLES)
+def workbook_bytes(plan: Plan, lambdas: bool = False, udfs: bool = False) -> bytes:
+    book = Book(title for title in about.SHEETS if title != "Functions" or lambdas or udfs)
     book.workbook.properties.creator = "xlcap"
     # Written in the order in which they feed each other, not the order of their tabs.
     entries = inputs.write(book["Inputs"], plan)
@@ -25,16 +25,28 @@ def workbook_bytes(plan: Plan) -> bytes:
     workings.begin(book["Workings"])
     sweep = what_if.write(book["What-if"], book["Workings"], cells)
     training.write(book["Training"], entries)
-    examples.write(book["Examples"], book["Workings"])
+    examples.write(book["Examples"], book["Workings"], udfs)
     summary.write(book["Summary"], cells, sweep)
     about.write(book["About"])
+    if lambdas:
+        define_lambdas(book, sizing.CHAIN)
+    if lambdas or udfs:
+        functions.write(book["Functions"], FUNCTIONS if udfs else LAMBDA_FUNCTIONS, udfs)
     catalogue.write_constants(book["Catalogue"])
-    return saved_with_values(book.workbook, {})
+    content = saved_with_values(book.workbook, book.known)
+    if udfs:
+        from ..addin.build import with_wrappers  # slow to import
+
+        return with_wrappers(content)
+    return content
 
 
-def write_workbook(plan: Plan, path: Path | str, replace: bool = False) -> None:
+def write_workbook(plan: Plan, path: Path | str, replace: bool = False, lambdas: bool = False) -> None:
     path = Path(path)
-    if path.suffix.lower() != ".xlsx":
-        raise InputError(f"{path}: a workbook's name must end in .xlsx.")
+    udfs = path.suffix.lower() == ".xlsm"
+    if path.suffix.lower() != ".xlsx" and not udfs:
+        raise InputError(f"{path}: a workbook's name must end in .xlsx, or in .xlsm for one that calls Python.")
+    if udfs and lambdas:
+        raise InputError(f"{path}: an .xlsm has the functions already. Drop --lambdas, or name it .xlsx.")
     check_writable(path, replace)
-    save(path, workbook_bytes(plan), replace)
+    save(path, workbook_bytes(plan, lambdas, udfs), replace)

@@ -30,8 +30,7 @@ class Calculation:
         for title in workbook.sheetnames[1:]:
             self.model.add_sheet(title)
         for name, defined in workbook.defined_names.items():
-            if not defined.attr_text.startswith("_xlfn."):
-                self.model.new_defined_name(name, None, defined.attr_text)
+            self.model.new_defined_name(name, None, defined.attr_text)
         for title, index in self.index.items():
             for (row, column), cell in workbook[title]._cells.items():
                 if (title, row, column) in known:

@@ -32,10 +32,15 @@ class Book:
             self.workbook.add_named_style(style)
         self.renderer = Renderer()
         self.style_cache: dict[tuple[str, str], Any] = {}
+        self.known: dict[tuple[str, int, int], Any] = {}
         self.sheets = {title: Sheet(self, title) for title in titles}
 
     def __getitem__(self, title: str) -> "Sheet":
         return self.sheets[title]
+
+    def know(self, cell: Ref, value: Any) -> None:
+        """Give the cached value of a cell that calls a UDF, which only Excel could run."""
+        self.known[cell.sheet, cell.row, cell.column] = value
 
     def name(self, name: str, ref: Ref) -> Name:
         self.workbook.defined_names[name] = DefinedName(name, attr_text=address(ref.pinned()))

@@ -3,11 +3,13 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ..catalog import GPUS, MODELS, Catalogue
 from ..catalog.facts import Fact
 from ..catalog.names import IGNORED_IN_NAMES
 from ..formula import Formula, Name, call
-from ..sizing.arithmetic import Num, is_set, or_else, pick
+from ..sizing.arithmetic import UNSET, Num, is_set, or_else, pick
 from ..sizing.chain import TEXT, YES_NO, Chain, Finding, Link, choice_link
 from ..sizing.dtypes import DEFAULT_DTYPE
 from ..sizing.shape import CONTRADICTIONS, WEIGHT_CONTRADICTIONS
@@ -70,7 +72,7 @@ def gpu_row(gpu: Num) -> Num:
     return row_of(GPUS, gpu)
 
 
-_FLAWS = []
+_FLAWS: dict[Catalogue, list[Finding]] = {MODELS: [], GPUS: []}
 for _catalogue in (MODELS, GPUS):
     _argument = _catalogue.argument
     for _each in _catalogue.facts:
@@ -78,8 +80,16 @@ for _catalogue in (MODELS, GPUS):
         _formula = partial(_fact, _catalogue, _each)
         LOOKUPS.add(Link(_each.name, _each.label, _each.unit, _each.note, SECTION, _formula, _needs))
         if _each.required:
-            _FLAWS.append(_lacking(_catalogue, _each))
-_FLAWS += [*CONTRADICTIONS, *WEIGHT_CONTRADICTIONS]
+            _FLAWS[_catalogue].append(_lacking(_catalogue, _each))
+_FLAWS[MODELS] += [*CONTRADICTIONS, *WEIGHT_CONTRADICTIONS]
+
+# The inputs of a case that takes its model and GPU as the Catalogue has them, and needs no price.
+FROM_CATALOGUE_ALONE: dict[str, Any] = {f"override_{fact.name}": UNSET for fact in MODELS.facts + GPUS.facts}
+FROM_CATALOGUE_ALONE |= {
+    "model_overrides_apply": np.False_,
+    "gpu_overrides_apply": np.False_,
+    "quoted_price": np.float64(0),
+}
 
 
 @link("Weight type", TEXT)
@@ -122,15 +132,21 @@ def gpu_hour_price(quoted_price: Num, gpu_row: Num) -> Num:
     return or_else(quoted_price, entry(GPUS, "median_price", gpu_row))
 
 
-_FLAWS.append(
+_FLAWS[GPUS].append(
     Finding(
         lambda quoted_price, highest_price: ~is_set(quoted_price) & (highest_price == 0),
         "no provider lists this GPU, so type a price per GPU-hour.",
     )
 )
-LOOKUPS.add(
-    choice_link("flaw", "Anything missing or contradictory", _FLAWS, [flaw.message for flaw in _FLAWS], SECTION)
-)
+for _catalogue, _label in ((MODELS, "Anything wrong with the model"), (GPUS, "Anything wrong with the GPU")):
+    _messages = [each.message for each in _FLAWS[_catalogue]]
+    LOOKUPS.add(choice_link(f"{_catalogue.argument}_flaw", _label, _FLAWS[_catalogue], _messages, SECTION))
+
+
+@link("The first of those", TEXT)
+def flaw(model_flaw: Num, gpu_flaw: Num) -> Num:
+    """Empty when nothing is missing or contradictory."""
+    return pick(model_flaw == "", gpu_flaw, model_flaw)
 
 
 @link("Are the inputs usable?", YES_NO)

@@ -7,13 +7,14 @@ from ...sizing.arithmetic import BYTES_PER_GB, MS_PER_S, pick, round_up
 from ...sizing.latency import latency_s, ttft_ms
 from ...sizing.memory import weights_gb
 from ...sizing.rules_of_thumb import in_flight, memory_by_rule_gb, operations_per_byte, tokens_in
+from ..calls import Description, function
 from ..lookups import bytes_of
-from .page import Description, Page, function
+from .page import Page
 from .short import inline
 
 
 def _kv_bytes(model: Description, tokens: Any) -> Any:
-    return inline(**model.cells, bytes_per_kv=bytes_of("FP16"), tokens=tokens, sequences=1)["kv_bytes"]
+    return inline(**model.cells, bytes_per_kv=bytes_of("FP16"), tokens=tokens, sequences=1)["attention_cache_bytes"]
 
 
 def write(page: Page) -> None:

@@ -4,10 +4,11 @@ from typing import Any
 
 from ...sizing.arithmetic import MS_PER_S, UNSET
 from ...sizing.methods import CHAINS, FIRST_ORDER
+from ..calls import Description, function
 from ..chains import Cells, write_cases
 from ..layout import Sheet
 from ..lookups import DTYPE_SIZES
-from .page import PLAIN, Description, Page, function
+from .page import PLAIN, Page
 
 _BASE: dict[str, Any] = {
     "gpus_per_replica": 2,

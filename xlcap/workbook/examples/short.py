@@ -8,7 +8,8 @@ from ...sizing.methods import CHAINS, FIRST_ORDER
 from ...sizing.rules_of_thumb import in_flight
 from ...sizing.training import days_to_train
 from ...sizing.variance import hours_variance, price_variance
-from .page import PLAIN, Page, function
+from ..calls import function
+from .page import PLAIN, Page
 
 
 def inline(**given: Any) -> Solution:

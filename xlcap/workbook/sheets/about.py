@@ -6,15 +6,17 @@ from ...plan.inputs import FORMAT_VERSION
 from ...sizing.dtypes import QUALITY_WARNING
 from ..layout import Sheet
 
-_SHEETS = {
+SHEETS = {  # in the order of their tabs
     "Summary": "The answer, on one page.",
     "Inputs": "Everything that you can change. Yellow cells with blue text are yours; all others are worked out.",
     "Sizing": "From the model's size to the number of GPUs, step by step.",
     "What-if": "Other number types, replica sizes, latency targets and prompt lengths.",
     "Training": "The days and cost of a training run.",
+    "Functions": "Functions such as REPLICAS that you can type into this workbook, with examples.",
     "Examples": "Worked examples with known answers, which prove the formulas.",
     "Workings": "The steps behind the alternatives and the examples.",
     "Catalogue": "Models, GPUs and dated prices, with their sources.",
+    "About": "This sheet.",
 }
 _METHOD = {
     "Memory": (
@@ -48,7 +50,7 @@ _LIMITS = {
     "Answer quality": QUALITY_WARNING,
     "Prices": "The default prices are illustrative, and list prices go stale. Use your own quotes.",
     "Excel": (
-        "This workbook has no macros and needs no add-in. Its formulas are tested in LibreOffice and IronCalc, and "
+        "The plan needs no macros and no add-in. Its formulas are tested in LibreOffice and IronCalc, and "
         "have not been run in Excel itself."
     ),
 }
@@ -77,9 +79,9 @@ _GLOSSARY = {
 def write(sheet: Sheet) -> None:
     sheet.begin("About this workbook", "What is where, how the numbers are made, and what the words mean.", [28, 112])
     sheet.section("Sheets")
-    for title, purpose in _SHEETS.items():
+    for title in list(sheet.book.sheets)[:-1]:
         sheet.link(sheet.row, 1, title, Ref(title, 1, 1))
-        sheet.put(sheet.row, 2, purpose, "label")
+        sheet.put(sheet.row, 2, SHEETS[title], "label")
         sheet.gap()
     for title, entries in (("Method", _METHOD), ("Limits", _LIMITS), ("Glossary", _GLOSSARY)):
         sheet.section(title)

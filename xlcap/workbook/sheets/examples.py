@@ -7,14 +7,14 @@ from ..examples.page import PASS, Page
 from ..layout import CROSS, FIRST_ROW, Sheet, span
 
 
-def write(sheet: Sheet, workings: Sheet) -> Page:
+def write(sheet: Sheet, workings: Sheet, calls_udfs: bool) -> None:
     purpose = (
         "All by the first-order method, and independent of your inputs. The function calls need the add-in; the "
         "live values do not."
     )
-    sheet.begin("Worked examples", purpose, [48, 20, 20, 12, 11, 84])
+    sheet.begin("Worked examples", purpose, [48, 20, 20, 12, 11, 84, *[20] * calls_udfs])
     sheet.gap()
-    page = Page(sheet)
+    page = Page(sheet, calls_udfs)
     assistant.write(page, workings)
     short.write_short_ones(page)
     short.write_training(page)
@@ -28,4 +28,3 @@ def write(sheet: Sheet, workings: Sheet) -> Page:
         sentence(CROSS + " Only {passed} of {all} answers agree.", tally),
     )
     sheet.redden(sheet.put(FIRST_ROW, 1, text, "headline"))
-    return page

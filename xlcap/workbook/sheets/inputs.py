@@ -94,11 +94,11 @@ def _catalogue_value(each: Input) -> tuple[Any, ...]:
     catalogue = MODELS if any(fact.name == name for fact in MODELS.facts) else GPUS
     word = "" if each.unit in ("count", "parameters") else f'" {each.unit}"'
     shown = '#,##0.0#,,," B"' if each.unit == "parameters" else "#,##0" + word
-    return entry(catalogue, name, Name(f"{catalogue.argument}_row")), "number", f'{shown};;"–"'
+    return entry(catalogue, name, Name(f"plan_{catalogue.argument}_row")), "number", f'{shown};;"–"'
 
 
 def _price_range() -> Any:
-    row = Name("gpu_row")
+    row = Name("plan_gpu_row")
     prices = {name: entry(GPUS, name, row) for name in ("lowest_price", "highest_price", "median_price", "price_date")}
     text = (
         "${lowest_price:,.2f} to ${highest_price:,.2f} on demand, median ${median_price:,.2f}, as of {price_date}. "

@@ -33,7 +33,7 @@ def write(sheet: Sheet, entries: Cells) -> dict[str, Any]:
     for name in SIZING_OUTPUTS:
         sheet.book.name(f"out_{name}", cells[name])
     for name in ("model_row", "gpu_row"):
-        sheet.book.name(name, cells[name])
+        sheet.book.name(f"plan_{name}", cells[name])
     _write_checks(sheet, cells)
     return cells | _write_status(sheet, cells)
 

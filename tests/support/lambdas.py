@@ -1,0 +1,61 @@
+"""Call a workbook's named LAMBDAs in IronCalc, loaded from the file as it was saved."""
+
+import ironcalc
+from openpyxl.utils import get_column_letter
+
+OMITTED = object()
+_BLOCK_ROWS = 24
+
+
+class Error(str):
+    """An argument that is an error value."""
+
+
+def evaluate(path, calls, typed=None):
+    """Each (name, *arguments) as a value or, if it spills, as rows. None is a blank cell and a list is a range."""
+    model = ironcalc.load_from_xlsx(str(path), "en", "UTC", "en")
+    titles = [sheet["name"] for sheet in model.get_worksheets_properties()]
+    model.add_sheet("Calls")
+    sheet = len(titles)
+    names = {each["name"]: each["formula"] for each in model.get_defined_name_list()}
+    for name, value in (typed or {}).items():
+        title, _, row = names[name].rpartition("!$B$")
+        _type(model, titles.index(title), int(row), 2, value)
+    tops = range(1, len(calls) * _BLOCK_ROWS, _BLOCK_ROWS)
+    for top, (name, *arguments) in zip(tops, calls, strict=True):
+        texts = [_argument(model, sheet, top, 20 + 4 * place, value) for place, value in enumerate(arguments)]
+        model.set_user_input(sheet, top, 1, f"={name}({','.join(texts)})")
+    model.evaluate()
+    return [_result(model, sheet, top) for top in tops]
+
+
+def _argument(model, sheet, top, left, value):
+    if value is OMITTED:
+        return ""
+    rows = value if isinstance(value, list) else [[value]]
+    for down, row in enumerate(rows):
+        for across, cell in enumerate(row):
+            _type(model, sheet, top + down, left + across, cell)
+    corner = f"{get_column_letter(left + len(rows[0]) - 1)}{top + len(rows) - 1}"
+    return f"{get_column_letter(left)}{top}:{corner}" if isinstance(value, list) else corner
+
+
+def _type(model, sheet, row, column, value):
+    if isinstance(value, Error):
+        model.update_cell_with_formula(sheet, row, column, f"={value}")
+    elif isinstance(value, str):
+        model.update_cell_with_text(sheet, row, column, value)
+    elif isinstance(value, bool):
+        model.update_cell_with_bool(sheet, row, column, value)
+    elif value is not None:
+        model.update_cell_with_number(sheet, row, column, value)
+
+
+def _result(model, sheet, top):
+    rows = []
+    for row in range(top, top + _BLOCK_ROWS):
+        cells = [cell for column in range(1, 9) if (cell := model.get_cell_value(sheet, row, column)) is not None]
+        if not cells:
+            break
+        rows.append(cells)
+    return rows[0][0] if len(rows) == len(rows[0]) == 1 else rows

@@ -1,0 +1,173 @@
+"""The named LAMBDAs, evaluated by IronCalc, against the Python functions."""
+
+import random
+import re
+
+import openpyxl
+import pytest
+
+import xlcap
+from tests.support import repair_checks
+from tests.support.lambdas import OMITTED, Error, evaluate
+from tests.support.libreoffice import Book
+from xlcap.calls.declarations import CAPACITY_FIELDS
+from xlcap.cli import main
+from xlcap.workbook.lambdas import LAMBDA_FUNCTIONS
+
+A = ("Llama-3.3-70B", "H100", 2, 3000, 500, 50, "FP8")
+SETTINGS = {
+    "method": ("first-order", "First Order"),
+    "prefix_cache_hit": (0.3, "90%"),
+    "max_context_tokens": (8000, "128k"),
+    "TTFT ms": (300, 5000),
+    "max_concurrency": (4, None),
+    "memory_utilization": (0.8, 0.95),
+    "overhead_gb": (0, 6),
+    "bandwidth_efficiency": (0.5, 1),
+    "compute_efficiency": (0.3, 1),
+}
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("lambdas") / "plan.xlsx"
+    assert main(["workbook", "--lambdas", "-o", str(path)]) == 0
+    return path
+
+
+def in_python(name, *arguments):
+    try:
+        result = getattr(xlcap, name.lower())(*[None if each is OMITTED else each for each in arguments])
+    except xlcap.ImpossiblePlanError:
+        return "#NUM!"
+    except xlcap.InputError:
+        return "#VALUE!"
+    return [[near(cell) for cell in row] for row in result] if isinstance(result, list) else near(result)
+
+
+def near(value):
+    return value if isinstance(value, str) else pytest.approx(value, rel=1e-9)
+
+
+def random_calls(chance, model):
+    def optional(*values):
+        return chance.choice([OMITTED, None, *values])
+
+    table = [[label, chance.choice(values)] for label, values in SETTINGS.items() if chance.random() < 0.25]
+    settings = chance.choice([OMITTED, "first-order", table or None, [*table, [None, None]]])
+    replica = model, chance.choice(xlcap.gpu_info()), chance.choice([1, 2, 4, 8, 8, 16])
+    types = optional("BF16", "fp8", "INT8", "NVFP4", "INT4"), optional("FP8", "bf 16")
+    lengths = chance.choice([50, 922.5, "3k", 20000]), chance.choice([20, 500, 4000])
+    target, field = chance.choice([5, 15, 50, 200, 60000]), optional(*CAPACITY_FIELDS, "all")
+    return [
+        ("KV_BYTES", model.lower(), optional(0, 1.5, "32k"), types[1], optional(64)),
+        ("STEP_TIME", *replica, chance.choice([1, 7.5, 4000]), lengths[0], *types, settings),
+        ("CAPACITY", *replica, *lengths, target, *types, field, settings),
+        ("REPLICAS", chance.uniform(0, 99), chance.uniform(0.1, 9), optional(1, "55%"), optional(2)),
+        ("COST_PER_MTOK", 4, chance.uniform(0, 9), chance.uniform(1, 9999), optional("40%"), optional(15.75)),
+        ("TRAIN_DAYS", chance.choice([model, "175B", 7e9]), "1.4T", 512, 400, optional(6), optional(0.9)),
+    ]
+
+
+def test_every_lambda_agrees_with_python_over_a_seeded_spread(path):
+    chance = random.Random(3)
+    calls = [call for model in xlcap.model_info() * 3 for call in random_calls(chance, model)]
+    results = evaluate(path, calls)
+    assert {name for name, *_ in calls} == {function.name for function in LAMBDA_FUNCTIONS}
+    for call, result in zip(calls, results, strict=True):
+        assert result == in_python(*call), call
+    assert 10 < results.count("#NUM!") < 70
+    assert "#VALUE!" not in results
+
+
+def test_published_figures(path):
+    calls = {
+        ("KV_BYTES", "Qwen3-32B"): 262144,
+        ("KV_BYTES", "gpt-oss-120b", 32768): 1212678144,
+        ("REPLICAS", 2.1, 1): 3,
+        ("COST_PER_MTOK", 2, 2.5, 1500, 0.4): 2.314815,
+        ("TRAIN_DAYS", "175B", "300B", 1024, 140): 33.908420,
+    }
+    assert evaluate(path, list(calls)) == pytest.approx(list(calls.values()), abs=5e-7)
+
+
+BAD_CALLS = [
+    *[("REPLICAS", load, 1) for load in (None, -1, "lots", True, "1-2", "3%", "k", "1,5", "1.2.3")],
+    ("REPLICAS", 3, 0),
+    ("REPLICAS", 3, 1, 70),
+    ("REPLICAS", 3, 1, 0.7, 0.5),
+    ("TRAIN_DAYS", 175, 300e9, 8, 140),
+    ("TRAIN_DAYS", "Llama-9", 300e9, 8, 140),
+    *[("KV_BYTES", model) for model in ("Llama*", "Llama-3.3-70", None, 70, "My model")],
+    ("KV_BYTES", "Qwen3-32B", "3.000"),
+    ("KV_BYTES", "Qwen3-32B", 1, "FP9"),
+    ("STEP_TIME", "Qwen3-32B", "H10", 1, 1, 1),
+    ("STEP_TIME", "Qwen3-32B", "My GPU", 1, 1, 1),
+    ("CAPACITY", *A[:5], 0.05),
+    ("CAPACITY", *A[:5], 0.05, None, None, "kv_tokens"),
+    ("CAPACITY", *A, None, "speed"),
+    ("CAPACITY", *A[:2], [[2], [4]], *A[3:], None, "all"),
+    ("CAPACITY", *A, None, None, "second-order"),
+    ("CAPACITY", *A, None, None, [["overhead", 3]]),
+    ("CAPACITY", *A, None, None, [["overhead_gb", 3], ["overhead_gb", 4]]),
+    ("CAPACITY", *A, None, None, [["memory_utilization", 90]]),
+    ("CAPACITY", *A, None, None, [["first-order"], ["first-order"]]),
+    ("REPLICAS", [[1], [2], [3]], [[1], [2]]),
+]
+
+
+def test_a_lambda_refuses_what_the_udf_refuses(path):
+    for call, result in zip(BAD_CALLS, evaluate(path, BAD_CALLS), strict=True):
+        assert (result, in_python(*call)) == ("#VALUE!", "#VALUE!"), call
+
+
+def test_an_incoming_error_passes_through(path):
+    missing = Error("#N/A")
+    calls = [("REPLICAS", 3, 1, missing), ("KV_BYTES", missing), ("CAPACITY", *A, None, None, [["ttft_ms", missing]])]
+    assert evaluate(path, calls) == ["#N/A"] * 3
+
+
+def test_ranges_spill_and_only_the_bad_rows_fail(path):
+    grid, column = evaluate(
+        path,
+        [
+            ("REPLICAS", [[7], [14]], [[1, 2]], [[None], [1]]),
+            ("CAPACITY", *A[:5], [[50], [5], [0.05], [Error("#N/A")]], "FP8", None, None, "first-order"),
+        ],
+    )
+    assert grid == [[10, 5], [14, 7]]
+    assert column == [[near(xlcap.capacity(*A, settings="first-order"))], ["#NUM!"], ["#VALUE!"], ["#N/A"]]
+
+
+def test_the_users_own_model_counts_and_overrides_do_not(path):
+    own = {"params": 14e9, "layers": 40, "heads": 40, "kv_heads": 8, "head_dim": 128}
+    typed = {f"in_own_model_{label}": value for label, value in own.items()} | {"in_override_layers": 1}
+    assert evaluate(path, [("KV_BYTES", "my model"), ("KV_BYTES", "Llama-3.3-70B")], typed) == [163840, 327680]
+
+
+def test_they_stay_within_excels_limits(path):
+    names = openpyxl.load_workbook(path).defined_names
+    lambdas = [each for each in names.values() if each.attr_text.startswith("_xlfn.LAMBDA(")]
+    assert {function.name for function in LAMBDA_FUNCTIONS} < {each.name for each in lambdas}
+    assert max(len(each.attr_text) for each in lambdas) <= 7900
+    assert not {name.lower() for name in names} & set(
+        re.findall(r"_xlpm\.(\w+)", "".join(e.attr_text for e in lambdas))
+    )
+    assert repair_checks.problems(path) == []
+    assert repair_checks.sdk_problems(path) == []
+
+
+def test_the_example_calls_are_live_and_cached(path):
+    cached = Book.cached(path)
+    examples = [row for row in openpyxl.load_workbook(path)["Functions"] if row[0].value == "Example"]
+    assert len(examples) >= 12
+    assert all(row[1].data_type == "f" and row[1].value == row[3].value for row in examples)
+    assert [cached[f"Functions!B{row[0].row}"] for row in examples] == [near(row[2].value) for row in examples]
+    assert cached.errors() == {}
+    assert cached.row("Functions", "Example")[0] == xlcap.replicas(3, xlcap.capacity(*A))
+
+
+def test_the_default_workbook_has_none(default_workbook):
+    workbook = openpyxl.load_workbook(default_workbook)
+    assert "Functions" not in workbook
+    assert not any("LAMBDA" in each.attr_text for each in workbook.defined_names.values())

@@ -1,0 +1,102 @@
+"""Reading a LAMBDA's arguments: the spreadsheet's counterpart of `xlcap.calls`. A bad one is #VALUE!."""
+
+from typing import Any
+
+from ...calls.declarations import Argument
+from ...calls.settings import METHODS, SETTINGS
+from ...catalog.names import Choices, name_key
+from ...formula import Formula, call, join
+from ...formula.lambdas import VALUE_ERROR, Steps, as_lambda, let, newer
+from ...quantities import SUFFIX_POWERS, Quantity
+from ...sizing.arithmetic import Num, is_set, pick
+from ..lookups import key_of
+
+
+def is_blank(value: Any) -> Formula:
+    return call("TRIM", value) == ""
+
+
+def _key(spelling: Num) -> Num:
+    return call("LOWER", key_of(spelling))
+
+
+def _number(entry: Num, if_blank: Num, low: Num, high: Num, whole: Num, suffixes: Num, thousands: Num) -> Num:
+    steps = Steps()
+    spelled = steps.let("spelled", call("LOWER", call("TRIM", entry)))
+    suffix = steps.let("suffix", call("RIGHT", spelled, 1))
+    powers = [part for each in SUFFIX_POWERS.items() for part in each]
+    exponent = steps.let(
+        "exponent", pick(is_set(call("FIND", suffix, suffixes)), newer("SWITCH", suffix, *powers, 0), 0)
+    )
+    digits = steps.let("digits", call("TRIM", call("LEFT", spelled, call("LEN", spelled) - pick(exponent == 0, 0, 1))))
+    # Left to itself, Excel would also read dates, and commas by the reader's language.
+    others = digits
+    for character in "0123456789.e":
+        others = call("SUBSTITUTE", others, character, "")
+    point = call("IFERROR", call("FIND", ".", digits), 0)
+    ambiguous = thousands & (exponent == 0) & (point > 1) & (point < 5) & (call("LEN", digits) - point == 3)
+    scaled = newer("NUMBERVALUE", join(digits, pick(exponent == 0, "", join("e", exponent))), ".", ",")
+    typed = pick((others == "") & (digits != "") & ~ambiguous, scaled, VALUE_ERROR)
+    figure = steps.let("figure", pick(is_set(entry), entry, typed))
+    accepted = Quantity(low, high).accepts(figure) & (~whole | (figure == call("INT", figure)))
+    return let(steps, pick(spelled == "", if_blank, pick(accepted, figure, VALUE_ERROR)))
+
+
+def _over_rows(table: Num, start: Any, fold: Any) -> Num:
+    return newer("REDUCE", start, newer("SEQUENCE", call("ROWS", table)), as_lambda(fold))
+
+
+def _setting(table: Num, label: Num) -> Num:
+    """Empty if the label is absent, and a space if its value is blank."""
+
+    def fold(so_far: Num, place: Num) -> Num:
+        value = call("INDEX", table, place, 2)
+        return pick(call("xlcap_key", call("INDEX", table, place, 1)) == label, pick(value == "", " ", value), so_far)
+
+    return pick(call("COLUMNS", table) == 2, _over_rows(table, "", fold), "")
+
+
+def _filled_rows(table: Num) -> Num:
+    def fold(so_far: Num, place: Num) -> Num:
+        return so_far + pick(is_blank(join(call("INDEX", table, place, 1), call("INDEX", table, place, 2))), 0, 1)
+
+    return pick(call("COLUMNS", table) == 2, _over_rows(table, 0, fold), pick(size_of(table) == 1, 0, VALUE_ERROR))
+
+
+def _cell(area: Num, down: Num, across: Num) -> Num:
+    """One cell of a range. A single row or column repeats."""
+    places = call("MIN", down, call("ROWS", area)), call("MIN", across, call("COLUMNS", area))
+    return pick(size_of(area) == 1, area, call("INDEX", area, *places))
+
+
+def size_of(area: Any) -> Formula:
+    return call("ROWS", area) * call("COLUMNS", area)
+
+
+HELPERS = {f"xlcap{each.__name__}": as_lambda(each) for each in (_key, _number, _setting, _filled_rows, _cell)}
+
+
+def number(quantity: Quantity, entry: Any, if_blank: Any) -> Formula:
+    rule = (quantity.low, quantity.high, quantity.whole, quantity.suffixes, quantity.runs_to_thousands)
+    return call("xlcap_number", entry, if_blank, *rule)
+
+
+def numeric_argument(argument: Argument, entry: Any) -> Formula:
+    assert argument.quantity
+    return number(argument.quantity, entry, argument.default if argument.optional else VALUE_ERROR)
+
+
+def choice(choices: Choices, entry: Any, if_blank: Any) -> Formula:
+    pairs = [part for each in choices.by_key.items() for part in each]
+    return newer("SWITCH", call("xlcap_key", entry), "", if_blank, *pairs, VALUE_ERROR)
+
+
+def read_settings(steps: Steps, table: Any, default_method: str) -> dict[str, Any]:
+    """The method and every setting by its name in the chain, each as a step."""
+    labels = ["method", *(setting.name for setting in SETTINGS)]
+    typed = {label: steps.let(f"typed_{label}", call("xlcap_setting", table, name_key(label))) for label in labels}
+    known_rows = sum(pick(entry == "", 0, 1) for entry in typed.values())
+    method = choice(METHODS, pick(size_of(table) == 1, table, typed["method"]), default_method)
+    read = {"method": pick(call("xlcap_filled_rows", table) == known_rows, method, VALUE_ERROR)}
+    read |= {setting.variable: number(setting.quantity, typed[setting.name], "") for setting in SETTINGS}
+    return {name: steps.let(name, formula) for name, formula in read.items()}

@@ -1,0 +1,129 @@
+"""What each function does with one value of every argument, as LET steps over the links of its chain."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from ...calls import declarations as declared
+from ...calls.declarations import CAPACITY_FIELDS, FIELDS, Function
+from ...catalog import GPUS, MODELS
+from ...catalog.facts import DTYPES
+from ...formula import call, join
+from ...formula.lambdas import NUM_ERROR, VALUE_ERROR, Steps, newer, variable
+from ...sizing.arithmetic import MS_PER_S, UNSET, pick
+from ...sizing.chain import Chain
+from ...sizing.dtypes import DEFAULT_DTYPE
+from ...sizing.fleet import cost_per_million, replicas_for
+from ...sizing.methods import DEFAULT_METHOD, FIRST_ORDER
+from ...sizing.training import days_to_train
+from ..chains import link_formula
+from ..lookups import FROM_CATALOGUE_ALONE, entry, row_of
+from .arguments import choice, numeric_argument, read_settings
+
+
+class Body:
+    """A function's steps. Its arguments are the variables given_<name>."""
+
+    def __init__(self, function: Function, chain: Chain) -> None:
+        self.function, self.chain = function, chain
+        self.steps = Steps()
+        self.given = {argument.name: variable(f"given_{argument.name}") for argument in function.arguments}
+        self.read: dict[str, Any] = {}  # each an error if its argument is bad
+        self.cells: dict[str, Any] = FROM_CATALOGUE_ALONE | {"inputs_ok": True, "measured_rps": UNSET}
+
+    def take(self, name: str, formula: Any) -> Any:
+        self.read[name] = self.cells[name] = self.steps.let(name, formula)
+        return self.read[name]
+
+    def numbers(self, **renamed: str) -> dict[str, Any]:
+        """Every numeric argument, by its name in the formulas."""
+        arguments = {renamed.get(each.name, each.name): each for each in self.function.arguments if each.quantity}
+        return {
+            name: self.take(name, numeric_argument(each, self.given[each.name])) for name, each in arguments.items()
+        }
+
+    def look_up(self) -> None:
+        """The model, GPU and number types that the function takes."""
+        for catalogue in (MODELS, GPUS):
+            if catalogue.argument in self.given:
+                row = self.steps.let(f"{catalogue.argument}_place", row_of(catalogue, self.given[catalogue.argument]))
+                self.take(f"{catalogue.argument}_row", pick(row > 0, row, VALUE_ERROR))
+        self.take("kv_dtype", choice(DTYPES, self.given["kv_dtype"], DEFAULT_DTYPE))
+        if "weight_dtype" in self.given:
+            self.take("chosen_weight_dtype", choice(DTYPES, self.given["weight_dtype"], ""))
+
+    def settings(self, default_method: str) -> None:
+        settings = read_settings(self.steps, self.given["settings"], default_method)
+        self.read |= settings
+        self.cells |= settings
+
+    def solve(self, targets: Iterable[str]) -> dict[str, Any]:
+        for link in self.chain.route(targets, given=self.cells):
+            self.cells[link.name] = self.steps.let(link.name, link_formula(link, self.cells))
+        return self.cells
+
+    def check(self) -> None:
+        """From here on, one variable tells whether every argument was good."""
+        self.checked = self.steps.let("checked", call("LEN", join(*self.read.values())))
+
+    def answer(self, result: Any) -> Any:
+        return pick(call("ISERROR", self.checked), self.checked, result)
+
+
+def _kv_bytes(body: Body) -> Any:
+    body.look_up()
+    body.numbers()
+    body.check()
+    cells = body.solve(["attention_cache_bytes", "model_flaw"])
+    return pick(cells["model_flaw"] == "", cells["attention_cache_bytes"], VALUE_ERROR)
+
+
+def _step_time(body: Body) -> Any:
+    body.look_up()
+    body.settings(FIRST_ORDER)
+    body.numbers(gpus="gpus_per_replica", batch="concurrency")
+    body.check()
+    body.cells["serves"] = True
+    cells = body.solve(["step_ms", "flaw"])
+    return pick(cells["flaw"] == "", cells["step_ms"] / MS_PER_S, VALUE_ERROR)
+
+
+def _capacity(body: Body) -> Any:
+    body.look_up()
+    body.settings(DEFAULT_METHOD)
+    body.numbers(gpus="gpus_per_replica", tpot_ms="tpot_target_ms")
+    field = body.take("field", choice(FIELDS, body.given["field"], declared.DEFAULT_FIELD))
+    body.check()
+    cells = body.solve([*CAPACITY_FIELDS, "serves", "flaw"])
+    links = [body.chain.links[name] for name in CAPACITY_FIELDS]
+    table = newer("VSTACK", *[newer("HSTACK", link.name, cells[link.name], link.unit, link.label) for link in links])
+    values = newer("SWITCH", field, *[part for name in CAPACITY_FIELDS for part in (name, cells[name])], table)
+    always = call("OR", *[field == name for name in declared.FIELDS_OF_ANY_PLAN])
+    return pick(cells["flaw"] == "", pick(cells["serves"] | always, values, NUM_ERROR), VALUE_ERROR)
+
+
+def _train_days(body: Body) -> Any:
+    params = body.given["params"]
+    row = body.steps.let("model_place", row_of(MODELS, params))
+    active = body.steps.let("active", entry(MODELS, "active_params", row))
+    named = pick(active > 0, active, entry(MODELS, "params", row))
+    body.given["params"] = body.steps.let("counted", pick(row > 0, named, params))
+    return _plain(days_to_train)(body)
+
+
+def _plain(formula: Callable[..., Any]) -> Callable[[Body], Any]:
+    def write(body: Body) -> Any:
+        numbers = body.numbers()
+        body.check()
+        return formula(**numbers)
+
+    return write
+
+
+BODIES: dict[Function, Callable[[Body], Any]] = {
+    declared.KV_BYTES: _kv_bytes,
+    declared.STEP_TIME: _step_time,
+    declared.REPLICAS: _plain(replicas_for),
+    declared.COST_PER_MTOK: _plain(cost_per_million),
+    declared.TRAIN_DAYS: _train_days,
+    declared.CAPACITY: _capacity,
+}
