@@ -26,7 +26,7 @@ def workbook(options: argparse.Namespace) -> None:
     from .workbook import write_workbook
 
     plan = _plan(options)
-    write_workbook(plan, options.output, replace=options.force)
+    write_workbook(plan, options.output, replace=options.force, lambdas=options.lambdas)
     print(f"Wrote {options.output}\n{headline(plan)}")
 
 
@@ -34,6 +34,40 @@ def plan(options: argparse.Namespace) -> None:
     """print a plan's sizing chain and verdict"""
     chosen = _plan(options)
     print(json.dumps(outputs(chosen), indent=2) if options.json else report(chosen))
+
+
+def addin(options: argparse.Namespace) -> None:
+    """write the add-in for Excel on Windows, without installing it"""
+    from .addin import build
+    from .saving import save
+
+    if options.output.suffix.lower() != ".xlam":
+        raise XlcapError(f"{options.output}: Excel loads an add-in only if its name ends in .xlam.")
+    save(options.output, build.addin(), replace=options.force)
+    print(f"Wrote {options.output}\nIt uses the Python that `xlcap install` records on the PC that opens it.")
+
+
+def install(options: argparse.Namespace) -> None:
+    """add the functions to Excel on Windows, for this user"""
+    from .addin.install import install
+
+    print(f"Installed {install()}\nRestart Excel and type =REPLICAS(3, 2.23). If it is not 2, run `xlcap doctor`.")
+
+
+def uninstall(options: argparse.Namespace) -> None:
+    """remove what install added"""
+    from .addin.install import uninstall
+
+    print("\n".join(f"Removed {thing}" for thing in uninstall()) or "Nothing to remove: the add-in is not installed.")
+
+
+def doctor(options: argparse.Namespace) -> int:
+    """check the add-in's set-up and say how to fix it"""
+    from .addin.doctor import examine
+
+    findings = list(examine())
+    print(*findings, sep="\n")
+    return 0 if all(finding.ok for finding in findings) else 1
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -54,8 +88,13 @@ def _parser() -> argparse.ArgumentParser:
         added.add_argument("-o", "--output", type=Path, default=Path(default), help=f"default: {default}")
         added.add_argument("--force", action="store_true", help="replace the output if it exists")
 
-    writes(command(workbook, takes_plan=True), "xlcap-plan.xlsx")
+    added = command(workbook, takes_plan=True)
+    writes(added, "xlcap-plan.xlsx")
+    added.add_argument("--lambdas", action="store_true", help="add the functions as named LAMBDAs (Excel 365 or 2024)")
     command(plan, takes_plan=True).add_argument("--json", action="store_true", help="print the out_ names as JSON")
+    writes(command(addin), "xlcap.xlam")
+    for run in (install, uninstall, doctor):
+        command(run)
     return parser
 
 
