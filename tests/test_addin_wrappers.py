@@ -52,6 +52,13 @@ def test_omitted_and_blank_arguments_take_their_defaults(excel):
     assert "peak_load: is blank" in excel.why("A1")
 
 
+def test_blank_row_takes_the_default_or_fails_alone(excel):
+    column = excel.range("H1:H3", [[1], [None], [1]])  # pyOpenVBA, unlike Excel, drops blanks at the end
+    assert excel.enter("A1", "REPLICAS", 10, 1, column) == [[10], [15], [10]]
+    assert excel.enter("A1", "REPLICAS", column, 1, 1) == [[1], [VALUE], [1]]
+    assert "peak_load: is blank" in excel.why("A2")
+
+
 def test_currency_cell_keeps_six_decimals(excel):
     price = excel.range("C1", 0.123456)
     price.vba_set("NumberFormat", "$#,##0.00")

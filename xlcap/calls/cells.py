@@ -88,7 +88,7 @@ def _value(argument: Argument, cell: Any) -> Any:
         if len(cell) * len(cell[0]) == 1:
             return _value(argument, cell[0][0])
         if argument.quantity and not is_description(cell):
-            return _numeric_range(cell)
+            return _numeric_range(argument, cell)
         for entry in chain.from_iterable(cell):
             _value(argument, entry)
     elif error := error_in(cell):
@@ -96,11 +96,13 @@ def _value(argument: Argument, cell: Any) -> Any:
     return cell
 
 
-def _numeric_range(rows: Any) -> Any:
+def _numeric_range(argument: Argument, rows: Any) -> Any:
+    """An array if the range has only numbers and blanks, which spares reading it cell by cell."""
     flat = list(chain.from_iterable(rows))
-    if set(map(type, flat)) == {float}:
-        return np.array(flat).reshape(len(rows), -1)
-    return rows
+    if not set(map(type, flat)) <= {float, type(None)}:
+        return rows
+    blank = argument.default if argument.optional else np.nan
+    return np.array([blank if cell is None else cell for cell in flat], dtype=float).reshape(len(rows), -1)
 
 
 def _refuse_large_result(function: Function, values: Sequence[Any]) -> None:
