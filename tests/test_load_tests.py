@@ -76,7 +76,7 @@ def guidellm(new):
 
 
 NAMES = {"model_names": ["org/model"]}
-PHASES = [{"name": "warmup", "concurrency": 2}, {"name": "profiling", "concurrency": 16}]
+PHASES = [{"name": "fill_cache", "kind": "warmup", "concurrency": 2}, {"name": "profiling", "concurrency": 16}]
 
 
 @pytest.mark.parametrize(
@@ -161,6 +161,8 @@ def test_bad_lines_are_named_and_the_rest_are_used(read):
         (CSV.replace("20.00", "fast"), "line 3 has 'fast'"),
         (CSV.replace('"', ""), "line 2 has more cells"),
         (CSV + CSV.replace("20.00", "30.00"), "one run in each"),
+        (VLLM | {"mean_tpot_ms": 0.002}, "too short to be real"),
+        ("Metric,avg\n", "no row gives"),
         ({"hidden_size": 4096}, "not a summary"),
         ({"benchmarks": []}, "no usable run"),
         ("", "neither JSON nor"),

@@ -26,6 +26,8 @@ DECIMAL_COMMA = re.compile(r"\d,\d\d?$")
 
 def csv_metrics(text: str) -> dict[str, Any]:
     cells = _mean_cells(text)
+    if not cells:
+        raise UnusableRunError("no row gives a latency or a length under Metric and avg. Give the tool's own summary.")
     decimal_comma = any(DECIMAL_COMMA.search(cell) for *_, cell in cells)
     metrics: dict[str, Any] = {}
     for line, name, unit, cell in cells:

@@ -94,7 +94,9 @@ def _aiperf(record: dict[str, Any], metrics: dict[str, Any]) -> Run:
 
 def _profiling_phase(config: Any) -> Any:
     phases = _first(config, "phases")
-    measured = [phase for phase in phases if _first(phase, "name") != "warmup"] if isinstance(phases, list) else []
+    measured = (
+        [phase for phase in phases if _first(phase, "kind", "name") != "warmup"] if isinstance(phases, list) else []
+    )
     if len(measured) > 1:
         raise UnusableRunError("it averages several phases of load. Run one level of load for each file.")
     return measured[0] if measured else None

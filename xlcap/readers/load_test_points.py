@@ -16,6 +16,8 @@ REACHED_SHARE = 0.8
 MIN_QUEUE = 2
 # Means over requests and over time differ, but not by this factor.
 MAX_DISAGREEMENT = 1.5
+# No GPU generates this fast: the answer arrived in one piece.
+MIN_TPOT_MS = 0.1
 RERUN = "Run it again at a fixed concurrency, with at least 5 times as many requests as that."
 
 
@@ -42,6 +44,8 @@ def steady_point(run: Run, place: str) -> tuple[LoadPoint, list[str]]:
     if run.prompt_tokens < 1 or run.output_tokens < 2:
         raise UnusableRunError("its prompts or answers are too short to time. Run it again with realistic lengths.")
     tpot_ms = _tpot_ms(run, run.output_tokens)
+    if tpot_ms < MIN_TPOT_MS:
+        raise UnusableRunError(f"its TPOT of {tpot_ms:.2g} ms is too short to be real. Run it again with streaming on.")
     concurrency, load_warnings = _concurrency(run, run.output_tokens, tpot_ms)
     point = LoadPoint(place, max(concurrency, 1.0), run.prompt_tokens, run.output_tokens, tpot_ms, run.model)
     return point, warnings + load_warnings
