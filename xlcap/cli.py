@@ -5,6 +5,7 @@ import io
 import json
 import sys
 from collections.abc import Callable, Sequence
+from datetime import date
 from pathlib import Path
 
 from . import __version__
@@ -34,6 +35,13 @@ def plan(options: argparse.Namespace) -> None:
     """print a plan's sizing chain and verdict"""
     chosen = _plan(options)
     print(json.dumps(outputs(chosen), indent=2) if options.json else report(chosen))
+
+
+def refit(options: argparse.Namespace) -> None:
+    """fit the calibrated method to a CSV of measured servers, and score it"""
+    from .calibration.command import refit_and_report
+
+    print(refit_and_report(options.measurements, options.output, options.force, options.scores, options.plot))
 
 
 def addin(options: argparse.Namespace) -> None:
@@ -92,6 +100,13 @@ def _parser() -> argparse.ArgumentParser:
     writes(added, "xlcap-plan.xlsx")
     added.add_argument("--lambdas", action="store_true", help="add the functions as named LAMBDAs (Excel 365 or 2024)")
     command(plan, takes_plan=True).add_argument("--json", action="store_true", help="print the out_ names as JSON")
+    added = command(refit)
+    added.add_argument("measurements", type=Path, metavar="CSV", help="docs/accuracy.md has its columns")
+    writes(added, f"calibrated-{date.today()}.json")
+    added.add_argument("--scores", action="store_true", help="also cross-validate")
+    added.add_argument(
+        "--plot", type=Path, metavar="PNG", help="also plot predicted against measured (needs matplotlib)"
+    )
     writes(command(addin), "xlcap.xlam")
     for run in (install, uninstall, doctor):
         command(run)

@@ -126,6 +126,9 @@ def capacity(
     """
     replica = read_replica(model, gpu, weight_dtype, kv_dtype, settings, DEFAULT_METHOD)
     field = declared.DEFAULT_FIELD if is_blank(field) else declared.FIELDS.parse("field", field)
+    ranges = declared.RANGE_FIELDS if replica.inputs["is_calibrated"] else ()
+    if field in declared.RANGE_FIELDS and not ranges:
+        raise InputError(f'field: first-order is a best case and has no {field}. Use the method "calibrated".')
     numbers = Numbers(
         declared.CAPACITY,
         gpus=gpus,
@@ -147,7 +150,7 @@ def capacity(
             f'field: "all" describes one plan, but {next(iter(numbers.shapes))} is a range. Name one field.'
         )
     solution = solve(**numbers.values)
-    links = [replica.chain.links[name] for name in declared.CAPACITY_FIELDS]
+    links = [replica.chain.links[name] for name in (*declared.CAPACITY_FIELDS, *ranges)]
     return [[link.name, np.asarray(solution.value(link.name)).item(), link.unit, link.label] for link in links]
 
 

@@ -120,3 +120,4 @@ TFLOPS = Quantity(1, 100_000, hint="It is in TFLOP/s: type 140, not 140e12 or a 
 FLOPS_PER_PARAM_TOKEN = Quantity(1, 100, hint="Use 6 with MFU x peak, or 8 with achieved hardware speed.")
 OVERHEAD_GB = Quantity(0, 1000, hint="It is in GB per GPU.")
 DAYS = Quantity(0.01, 3650)
+SCALE = Quantity(0.05, 20, hint="It is measured time divided by estimated time, such as 1.2.")

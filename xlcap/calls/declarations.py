@@ -24,8 +24,9 @@ CAPACITY_FIELDS = (
     "requests_per_s",
     "output_tokens_per_s",
 )
+RANGE_FIELDS = ("requests_per_s_low", "requests_per_s_high")  # first-order has none
 DEFAULT_FIELD = "requests_per_s"
-FIELDS = Choices("a field", [*CAPACITY_FIELDS, "all"])
+FIELDS = Choices("a field", [*CAPACITY_FIELDS, *RANGE_FIELDS, "all"])
 FIELDS_OF_ANY_PLAN = ("kv_tokens", "memory_cap", "latency_cap", "limited_by")  # even of an impossible one
 
 
@@ -155,7 +156,8 @@ TRAIN_DAYS = Function(
 )
 CAPACITY = Function(
     "CAPACITY",
-    "What one replica sustains within a latency target: requests a second, or another field.",
+    "What one replica sustains within a latency target: requests a second, or another field. Calibrated to real "
+    "servers unless settings say otherwise.",
     (
         _MODEL,
         _GPU,
@@ -167,13 +169,15 @@ CAPACITY = Function(
         _KV_DTYPE,
         Argument(
             "field",
-            'Default: requests_per_s. Others include concurrency, limited_by, tpot_ms and ttft_ms; "all" lists '
+            'Default: requests_per_s. Others include requests_per_s_low and _high, concurrency, limited_by, tpot_ms and ttft_ms; "all" lists '
             "every one.",
             default=DEFAULT_FIELD,
         ),
         _SETTINGS,
     ),
     (
+        ("Llama-3.3-70B", "H100", 2, 3000, 500, 50, "FP8"),
+        ("Llama-3.3-70B", "H100", 2, 3000, 500, 50, "FP8", None, "requests_per_s_low"),
         ("Llama-3.3-70B", "H100", 2, 3000, 500, 50, "FP8", None, None, "first-order"),
         ("Llama-3.3-70B", "H100", 2, 3000, 500, 50, "FP8", None, "limited_by", "first-order"),
     ),

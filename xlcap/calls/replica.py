@@ -7,12 +7,13 @@ from typing import Any
 from ..catalog import GPUS, MODELS
 from ..catalog.describe import SIZING_GPU_FACTS, SIZING_MODEL_FACTS, describe, refuse_contradictions, require
 from ..catalog.facts import DTYPES
+from ..catalog.fits import chain_of, method_inputs
 from ..errors import ImpossiblePlanError
 from ..quantities import is_blank
-from ..sizing.arithmetic import Num
+from ..sizing.arithmetic import Num, is_set
 from ..sizing.chain import Chain, Solution, found
 from ..sizing.dtypes import BYTES_PER_VALUE, DEFAULT_DTYPE
-from ..sizing.methods import CHAINS
+from ..sizing.methods import FIRST_ORDER
 from ..sizing.shape import WEIGHT_CONTRADICTIONS
 from ..sizing.verdict import OBSTACLES
 from ..sizing.work import native_tflops
@@ -41,22 +42,26 @@ def read_replica(
     default_method: str,
     unneeded: tuple[str, ...] = (),
 ) -> Replica:
-    """`unneeded` names facts that the caller's result does not depend on."""
+    """`unneeded` names facts that the caller's result does not depend on, under first-order."""
+    method, tuning = read_settings(settings, default_method)
+    if method != FIRST_ORDER or is_set(tuning["measured_tpot_ms"]):
+        unneeded = tuple(name for name in unneeded if name != "heads")
     model_facts = describe(MODELS, model, (name for name in SIZING_MODEL_FACTS if name not in unneeded))
     if not isinstance(model, str):
         refuse_contradictions(model_facts, WEIGHT_CONTRADICTIONS)
     weight_dtype = read_dtype("weight_dtype", weight_dtype, model_facts["weight_dtype"])
     gpu_facts = describe(GPUS, gpu)
-    if native_tflops(weight_dtype, gpu_facts["fp8_tflops"], gpu_facts["int8_tops"], gpu_facts["fp4_tflops"]):
+    cores = gpu_facts["fp8_tflops"], gpu_facts["int8_tops"], gpu_facts["fp4_tflops"]
+    if method == FIRST_ORDER and native_tflops(weight_dtype, *cores):
         unneeded += ("bf16_tflops",)
     require(GPUS, gpu_facts, (name for name in SIZING_GPU_FACTS if name not in unneeded))
-    method, tuning = read_settings(settings, default_method)
+    fitted = method_inputs(method, gpu_facts["name"], str(gpu_facts["family"]))
     types = {
         "weight_dtype": weight_dtype,
         "bytes_per_weight": BYTES_PER_VALUE[weight_dtype],
         "bytes_per_kv": BYTES_PER_VALUE[read_dtype("kv_dtype", kv_dtype)],
     }
-    return Replica(CHAINS[method], {**model_facts, **gpu_facts, **tuning, **types})
+    return Replica(chain_of(method), {**model_facts, **gpu_facts, **tuning, **types, **fitted})
 
 
 def obstacle(solution: Solution) -> str:

@@ -7,12 +7,13 @@ import numpy as np
 
 from .. import quantities as q
 from ..catalog.describe import labelled_values
+from ..catalog.fits import METHODS
 from ..catalog.names import Choices
+from ..errors import InputError
 from ..quantities import Quantity, is_blank
 from ..sizing.arithmetic import UNSET
-from ..sizing.methods import CHAINS
-
-METHODS = Choices("a method", CHAINS)
+from ..sizing.chain import found
+from ..sizing.load_test import PARTIAL_POINT
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,23 @@ SETTINGS = (
             "Blank: the method's own figure (75% in first-order)."),
     Setting("compute_efficiency", "Share of peak arithmetic reached", "share", q.UTILIZATION,
             "Blank: the method's own figure (50% in first-order)."),
+    Setting("measured_concurrency", "Load test: requests in flight", "requests", q.BATCH,
+            "On one replica of this model, GPU and number types. Fill in all four, and the estimate is scaled to "
+            "match."),
+    Setting("measured_prompt_tokens", "Load test: prompt length", "tokens", q.REQUEST_TOKENS,
+            "The average that was sent. It need not be your plan's."),
+    Setting("measured_output_tokens", "Load test: answer length", "tokens", q.REQUEST_TOKENS,
+            "The average that came back, not what was asked for."),
+    Setting("measured_tpot_ms", "Load test: time per token (TPOT)", "ms", q.TPOT_MS, "The mean, not the median."),
+    Setting("shared_time_scale", "Several tests: scale of shared time", "factor", q.SCALE,
+            "`xlcap calibrate` works these three out from several load tests. Blank: 1."),
+    Setting("request_time_scale", "Several tests: scale of time per request", "factor", q.SCALE, "Blank: 1."),
+    Setting("prompt_time_scale", "Several tests: scale of prompt time", "factor", q.SCALE, "Blank: 1."),
 )
 # fmt: on
 _BY_NAME = {setting.name: setting for setting in SETTINGS}
 _LABELS = Choices("a setting", ["method", *_BY_NAME])
+LOAD_TEST_SETTINGS = tuple(name for name in _BY_NAME if name.startswith("measured_") or name.endswith("_scale"))
 NO_SETTINGS = {setting.variable: UNSET for setting in SETTINGS}
 
 
@@ -63,4 +77,6 @@ def read_settings(value: Any, default_method: str) -> tuple[str, dict[str, Any]]
         _BY_NAME[name].variable: np.float64(_BY_NAME[name].quantity.parse(f"settings {name}", entry))
         for name, entry in given.items()
     }
+    for message in found([PARTIAL_POINT], NO_SETTINGS | numbers):
+        raise InputError(f"settings: {message}")
     return method, NO_SETTINGS | numbers

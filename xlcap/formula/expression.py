@@ -19,6 +19,10 @@ class Formula:
     def __bool__(self) -> bool:
         raise TypeError("a formula has no truth value in Python: use pick()")
 
+    @staticmethod
+    def written_as(function: str, *args: Any) -> "Formula":
+        return Formula(function, *args)
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **options: Any) -> Any:
         return _NUMPY[ufunc](*args)
 

@@ -1,14 +1,16 @@
 """Every input, declared once for the Inputs sheet, its validation, plan files and error messages."""
 
 from .. import quantities as q
-from ..calls.settings import METHODS, SETTINGS
+from ..calls.settings import LOAD_TEST_SETTINGS, SETTINGS
 from ..catalog import GPUS, MODELS, Catalogue
 from ..catalog.facts import DTYPES
+from ..catalog.fits import METHODS
 from ..sizing.methods import DEFAULT_METHOD
 from .kinds import Input, Section, Text
 
 FORMAT_VERSION = 1
 DEFAULT_GPU = "H100-SXM-80GB"
+QUOTE_NUMBERS = (1, 2)
 
 _SETTINGS = {
     each.name: Input(each.name, each.label, each.unit, each.quantity, None, each.note, each.variable)
@@ -52,11 +54,20 @@ TRAFFIC = Section("2. Traffic and speed", (
           "How full replicas may be at peak. The rest absorbs bursts."),
     Input("spares", "Spare replicas", "replicas", q.SPARES, 0, "Extra copies kept running in case one fails."),
 ))
-ENGINEERING = Section("For engineering: measurements and limits", (
-    Input("method", "Method", "", METHODS, DEFAULT_METHOD, "How a replica's speed is estimated. See About."),
+LOAD_TEST = Section("For engineering: a load test", (
     Input("measured_rps", "Measured rate of one replica", "requests/s", q.RATE, None,
           "From a load test of this model, GPU, lengths and latency target. It replaces the estimate, "
           "so clear it when you change any of those."),
+    *_settings(*LOAD_TEST_SETTINGS),
+), "Optional, and the best way to narrow the range. Give the rate, or the four figures of one test.")
+QUOTES = Section("Quotes for other GPUs", tuple(each for n in QUOTE_NUMBERS for each in (
+    Input(f"quote_{n}_gpu", f"Quote {n}: GPU", "", GPUS.names, None, "It joins the ranking on Cheapest."),
+    Input(f"quote_{n}_price", f"Quote {n}: price per GPU-hour", "unit money", q.GPU_HOUR_PRICE, None, "For one GPU."),
+)), "Optional.")
+ENGINEERING = Section("For engineering: the method and the server's limits", (
+    Input("method", "Method", "", METHODS, DEFAULT_METHOD, 
+          "Calibrated is fitted to real servers; its date keeps this plan's figures from moving. First-order is the "
+          "textbook's best case."),
     *_settings("prefix_cache_hit", "max_context_tokens", "ttft_ms", "max_concurrency", "memory_utilization",
                "overhead_gb", "bandwidth_efficiency", "compute_efficiency"),
 ), "All optional.")
@@ -91,7 +102,7 @@ OWN_GPU = Section("Your own GPU", (
 ), "The first three figures are required.")
 # fmt: on
 
-SECTIONS = (SERVICE, TRAFFIC, ENGINEERING, TRAINING, OVERRIDES, OWN_MODEL, OWN_GPU)
+SECTIONS = (SERVICE, TRAFFIC, QUOTES, LOAD_TEST, ENGINEERING, TRAINING, OVERRIDES, OWN_MODEL, OWN_GPU)
 INPUTS = {entry.key: entry for section in SECTIONS for entry in section.inputs}
 
 

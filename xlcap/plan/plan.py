@@ -6,9 +6,13 @@ from typing import Any
 
 from ..catalog import GPUS, MODELS, Catalogue, Record, median_price
 from ..catalog.describe import describe, labelled_values, labels_of, refuse_contradictions, required_facts
+from ..catalog.fits import pinned
 from ..catalog.names import Choices, name_key
 from ..errors import InputError
 from ..quantities import count, is_blank, shown
+from ..sizing.arithmetic import UNSET
+from ..sizing.chain import found
+from ..sizing.load_test import PARTIAL_POINT
 from ..sizing.shape import WEIGHT_CONTRADICTIONS
 from .inputs import FORMAT_VERSION, INPUTS, catalogue_of
 from .kinds import Input, Text
@@ -52,6 +56,11 @@ def make_plan(given: Mapping[str, Any] | None = None, places: Mapping[str, str] 
     # Own names first, since other inputs may pick them.
     for key in sorted(entries, key=lambda key: not key.startswith("own_")):
         values[key] = _parse(INPUTS[key], entries[key], (places or {}).get(key, key), values)
+    values["method"] = pinned(values["method"])
+    for message in found(
+        [PARTIAL_POINT], {key: UNSET if values[key] is None else values[key] for key in PARTIAL_POINT.needs}
+    ):
+        raise InputError(message)
     plan = Plan(values)
     model = plan.facts(MODELS, values["model"])
     plan.facts(GPUS, values["gpu"])

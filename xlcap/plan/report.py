@@ -2,12 +2,15 @@
 
 from itertools import groupby
 
+from ..catalog.fits import chain_of
+from ..sizing import load_test
 from ..sizing.chain import YES_NO, Link, Solution
 from ..sizing.latency import SEARCH_SECTION
-from ..sizing.methods import CHAINS
 from ..sizing.verdict import OK
 from .plan import Plan
-from .solve import cautions, plain, size, status
+from .solve import HEADROOM_OUTPUTS, RANGE_OUTPUTS, cautions, plain, size, status
+
+_REPORTED = ("cost_per_mtok", "gpu_cost_per_month", "tpot_ms", "ttft_ms", "limited_by", *HEADROOM_OUTPUTS)
 
 
 def headline(plan: Plan) -> str:
@@ -15,6 +18,8 @@ def headline(plan: Plan) -> str:
     if status(sizing) != OK:
         return f"No plan. {status(sizing)}"
     answer = f"{plan['model']} needs {sizing.value('gpus'):,.0f} x {plan['gpu']} ({plan['method']})"
+    if sizing.value("fleet_has_range"):
+        answer += f", range {sizing.value('low_gpus'):,.0f} to {sizing.value('high_gpus'):,.0f}"
     if not sizing.value("has_traffic"):
         return f"{answer}."
     return f"{answer}: ${sizing.value('cost_per_mtok'):,.2f} per million output tokens at peak, GPUs only."
@@ -22,7 +27,9 @@ def headline(plan: Plan) -> str:
 
 def report(plan: Plan) -> str:
     sizing = size(plan)
-    links = CHAINS[plan["method"]].route(["cost_per_mtok", "gpu_cost_per_month", "tpot_ms", "ttft_ms", "limited_by"])
+    links = chain_of(plan["method"]).route(_REPORTED + RANGE_OUTPUTS * bool(sizing.value("fleet_has_range")))
+    if not sizing.value("is_tested"):
+        links = [link for link in links if link.section not in (load_test.SECTION, load_test.IN_USE_SECTION)]
     lines = []
     for section, group in groupby(links, key=lambda link: link.section):
         if section != SEARCH_SECTION:
@@ -35,6 +42,8 @@ def _line(link: Link, sizing: Solution) -> str:
     value = plain(sizing.value(link.name))
     if value is None or isinstance(value, str):
         return f"  {link.label:<46}{value or link.otherwise:>18}"
-    unit = {"count": "", "share": "", "money": "dollars", "unit money": "dollars"}.get(link.unit, link.unit)
+    unit = {"count": "", "share": "", "chance": "", "factor": "", "money": "dollars", "unit money": "dollars"}.get(
+        link.unit, link.unit
+    )
     number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-    return f"  {link.label:<46}{f'{value:.0%}' if link.unit == 'share' else number:>18} {unit}".rstrip()
+    return f"  {link.label:<46}{f'{value:.0%}' if link.unit in ('share', 'chance') else number:>18} {unit}".rstrip()

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..catalog import GPUS, MODELS, on_demand_prices
+from ..catalog.fits import chain_of, method_inputs
 from ..quantities import Quantity
 from ..sizing.arithmetic import UNSET
 from ..sizing.chain import Solution, found
 from ..sizing.dtypes import BYTES_PER_VALUE
-from ..sizing.methods import CHAINS
 from ..sizing.training import TRAINING
 from ..sizing.verdict import CAUTIONS, OBSTACLES, OK
 from .inputs import INPUTS, OVERRIDES
@@ -18,6 +18,10 @@ from .plan import Plan, list_price
 
 # The links that a workbook publishes as out_<name>, and `xlcap plan --json` under the same names.
 SIZING_OUTPUTS = ("concurrency", "replica_rps", "replicas", "gpus", "cost_per_mtok", "gpu_cost_per_month")
+RANGE_OUTPUTS = tuple(
+    f"{case}_{name}" for name in ("gpus", "gpu_cost_per_month", "cost_per_mtok") for case in ("low", "high")
+)
+HEADROOM_OUTPUTS = ("wait_chance", "wait_chance_one_down")
 TRAINING_OUTPUTS = (
     "train_days",
     "train_gpu_hours",
@@ -50,7 +54,9 @@ def size(plan: Plan) -> Solution:
     }
     if plan["gpu_hour_price"] is None:
         looked_up["gpu_hour_price"] = list_price(plan["gpu"])
-    return CHAINS[plan["method"]].solve(variables(plan) | model | plan.facts(GPUS, plan["gpu"]) | looked_up)
+    gpu = plan.facts(GPUS, plan["gpu"])
+    fitted = method_inputs(plan["method"], gpu["name"], gpu["family"])
+    return chain_of(plan["method"]).solve(variables(plan) | model | gpu | fitted | looked_up)
 
 
 def train(plan: Plan) -> Solution:
@@ -76,6 +82,6 @@ def plain(value: Any) -> Any:
 
 def outputs(plan: Plan) -> dict[str, Any]:
     sizing, training = size(plan), train(plan)
-    answers = {name: plain(sizing.value(name)) for name in SIZING_OUTPUTS}
+    answers = {name: plain(sizing.value(name)) for name in SIZING_OUTPUTS + RANGE_OUTPUTS + HEADROOM_OUTPUTS}
     answers |= {name: plain(training.value(name)) for name in TRAINING_OUTPUTS}
     return {"status": status(sizing), **answers}

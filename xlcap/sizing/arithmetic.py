@@ -1,5 +1,7 @@
 """Building blocks that behave alike on numbers, arrays and spreadsheet formulas."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -54,3 +56,17 @@ def round_up(value: Num) -> Num:
 
 def round_down(value: Num) -> Num:
     return np.floor(value * GUARD)
+
+
+def built_in(name: str) -> Callable[[Callable[..., Num]], Callable[..., Num]]:
+    """For a spreadsheet function that NumPy lacks: formulas call it by `name`, and numbers run the Python."""
+
+    def declare(compute: Callable[..., Num]) -> Callable[..., Num]:
+        @wraps(compute)
+        def either(*args: Num) -> Num:
+            writer = next((arg for arg in args if hasattr(arg, "written_as")), None)
+            return compute(*args) if writer is None else writer.written_as(name, *args)
+
+        return either
+
+    return declare

@@ -71,6 +71,32 @@ class Chain:
             {name: link if link.only_if else replace(link, only_if=gate, otherwise=otherwise) for name, link in links}
         )
 
+    def showing(self, otherwise: str) -> "Chain":
+        """The same chain, with other words where a link has no value."""
+        return Chain({name: replace(link, otherwise=otherwise) for name, link in self.links.items()})
+
+    def renamed(self, names: Mapping[str, str]) -> "Chain":
+        """The same chain with other names for some of its links or inputs."""
+        links = (
+            replace(
+                link,
+                name=names.get(link.name, link.name),
+                needs=tuple(names.get(need, need) for need in link.needs),
+                only_if=link.only_if and names.get(link.only_if, link.only_if),
+            )
+            for link in self.links.values()
+        )
+        return Chain({link.name: link for link in links})
+
+    def variant(self, targets: Iterable[str], inputs: Mapping[str, str], prefix: str, section: str) -> "Chain":
+        """The links between `inputs` and `targets` again, as <prefix><name>, reading other inputs in their place."""
+        changed, links = set(inputs), {}
+        for link in self.route(targets, given=inputs):
+            if not changed.isdisjoint(link.depends_on):
+                changed.add(link.name)
+                links[link.name] = replace(link, section=section, note="")
+        return Chain(links).renamed({name: prefix + name for name in links} | dict(inputs))
+
     def route(self, targets: Iterable[str], given: Container[str] = ()) -> list[Link]:
         """The links that lead to `targets`, in order, short of those that are `given`."""
         wanted, found = set(targets), []
@@ -94,9 +120,12 @@ class Solution(dict[str, Num]):
 
     def __missing__(self, name: str) -> Num:
         link = self.links[name]
-        value = link.formula(*map(self.__getitem__, link.needs))
-        if link.only_if:
-            value = pick(self[link.only_if], value, False if link.unit == YES_NO else UNSET)
+        gate = self[link.only_if] if link.only_if else True
+        nothing = False if link.unit == YES_NO else UNSET
+        if gate is False or gate is np.False_:  # spares the work of everything that only this link needs
+            value = nothing
+        else:
+            value = pick(gate, link.formula(*map(self.__getitem__, link.needs)), nothing)
         self[name] = value
         return value
 

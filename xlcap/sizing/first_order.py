@@ -2,11 +2,30 @@
 
 from .arithmetic import BYTES_PER_GB, MS_PER_S, Constant, Num, or_else
 from .chain import Chain
+from .memory import MEMORY_UTILIZATION
 
 BANDWIDTH_EFFICIENCY = Constant(0.75, "bandwidth_efficiency", "First-order: share of memory bandwidth reached")
 COMPUTE_EFFICIENCY = Constant(0.5, "compute_efficiency", "First-order: share of peak arithmetic reached")
+OVERHEAD_GB = Constant(3.5, "overhead_gb", "First-order: GB per GPU kept for the server's own work")
 
-FIRST_ORDER_TIMES = Chain(section="Time: what that work takes")
+FIRST_ORDER_MEMORY = Chain(section="Memory, by the first-order method")
+link = FIRST_ORDER_MEMORY.link
+
+
+@link("Weights", "GB")
+def weights_gb(params: Num, bytes_per_weight: Num) -> Num:
+    """The model itself. One replica holds one copy, spread over its GPUs."""
+    return params * bytes_per_weight / BYTES_PER_GB
+
+
+@link("Usable memory", "GB")
+def usable_gb(gpus_per_replica: Num, memory_gb: Num, memory_utilization: Num, overhead_gb: Num) -> Num:
+    """The replica's GPU memory, less a safety margin and the server's own needs."""
+    allowed_gb = memory_gb * or_else(memory_utilization, MEMORY_UTILIZATION)
+    return gpus_per_replica * (allowed_gb - or_else(overhead_gb, OVERHEAD_GB))
+
+
+FIRST_ORDER_TIMES = Chain(section="Time, by the first-order method")
 link = FIRST_ORDER_TIMES.link
 
 

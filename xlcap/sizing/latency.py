@@ -11,9 +11,13 @@ SEARCH_STRIDES = tuple(2**power for power in reversed(range(12)))
 SEARCH_SECTION = "Search: halving the gap to the latency cap (only experts leave a gap)"
 
 
+def unread_share(batch: Num, spread: Num) -> Num:
+    """The share of experts that no request in the batch calls on."""
+    return np.exp(-spread * batch)  # as a power, this underflows to #NUM! in a sheet
+
+
 def step_time_ms(batch: Num, base_ms: Num, experts_ms: Num, spread: Num, request_ms: Num, floor_ms: Num) -> Num:
-    touched = 1 - np.exp(-spread * batch)  # as a power, this underflows to #NUM! in a sheet
-    return np.maximum(base_ms + experts_ms * touched + batch * request_ms, batch * floor_ms)
+    return np.maximum(base_ms + experts_ms * (1 - unread_share(batch, spread)) + batch * request_ms, batch * floor_ms)
 
 
 LATENCY = Chain(section="Latency: how many requests stay fast enough")

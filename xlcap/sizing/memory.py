@@ -7,23 +7,9 @@ from .chain import Chain
 from .shape import cache_bytes
 
 MEMORY_UTILIZATION = Constant(0.9, "memory_utilization", "Share of GPU memory that the server may use")
-OVERHEAD_GB = Constant(3.5, "overhead_gb", "First-order: GB per GPU kept for the server's own work")
 
 MEMORY = Chain(section="Memory: how many requests fit")
 link = MEMORY.link
-
-
-@link("Weights", "GB")
-def weights_gb(params: Num, bytes_per_weight: Num) -> Num:
-    """The model itself. One replica holds one copy, spread over its GPUs."""
-    return params * bytes_per_weight / BYTES_PER_GB
-
-
-@link("Usable memory", "GB")
-def usable_gb(gpus_per_replica: Num, memory_gb: Num, memory_utilization: Num, overhead_gb: Num) -> Num:
-    """The replica's GPU memory, less a safety margin and the server's own needs."""
-    allowed_gb = memory_gb * or_else(memory_utilization, MEMORY_UTILIZATION)
-    return gpus_per_replica * (allowed_gb - or_else(overhead_gb, OVERHEAD_GB))
 
 
 @link("Room for conversations (KV budget)", "GB")

@@ -5,6 +5,7 @@ from .chain import TEXT, Chain, Finding, choice_link
 
 OK = "OK"
 SERVER_GPUS = Constant(8, "server_gpus", "GPUs in a usual server")
+ODD_SCALE = Constant(2.5, "odd_scale", "A load test this many times off the estimate gets a note")
 
 # In order: the first that holds is the reason.
 OBSTACLES = (
@@ -41,6 +42,12 @@ OBSTACLES = (
     ),
 )
 
+UNEVEN_SPLIT = Finding(
+    lambda gpus_per_replica, heads: heads % gpus_per_replica > 0,
+    "Servers split a model evenly, and its {heads:,.0f} heads do not divide among {gpus_per_replica:,.0f} GPUs.",
+    "Try 1, 2, 4 or 8 GPUs per replica.",
+    "an uneven split over GPUs",
+)
 CAUTIONS = (
     Finding(
         lambda longest_tokens, max_context: (max_context > 0) & (longest_tokens > max_context),
@@ -49,12 +56,7 @@ CAUTIONS = (
         "Ask engineering whether its context can be extended.",
         "longer than the model's context",
     ),
-    Finding(
-        lambda gpus_per_replica, heads: heads % gpus_per_replica > 0,
-        "Servers split a model evenly, and its {heads:,.0f} heads do not divide among {gpus_per_replica:,.0f} GPUs.",
-        "Try 1, 2, 4 or 8 GPUs per replica.",
-        "an uneven split over GPUs",
-    ),
+    UNEVEN_SPLIT,
     Finding(
         lambda gpus_per_replica: gpus_per_replica > SERVER_GPUS,
         "A replica of more than 8 GPUs usually spans servers, which is slower than estimated here.",
@@ -66,6 +68,19 @@ CAUTIONS = (
         "Your measured rate is in use, but by the estimate this replica misses the latency target.",
         "Check that the load test met it.",
         "a measured rate that the estimate doubts",
+    ),
+    Finding(
+        lambda point_scale: (point_scale * ODD_SCALE < 1) | (point_scale > ODD_SCALE),
+        "Your load test shows {point_scale:,.2f} times the expected time per token, which is unusual.",
+        "Check that it was of one replica of this model, GPU and number types.",
+        "a load test far from the estimate",
+    ),
+    Finding(
+        lambda is_borrowed, is_tested, measured_rps: is_borrowed & ~is_tested & ~is_set(measured_rps),
+        "The method has no latency measurements of this GPU, so it borrows the factors of the {gpu_relative} family "
+        "and widens the range.",
+        "Get a load test.",
+        "a GPU without measurements",
     ),
     Finding(
         lambda overrides: overrides > 0,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...sizing.arithmetic import MS_PER_S, UNSET
-from ...sizing.methods import CHAINS, FIRST_ORDER
+from ...sizing.methods import FIRST_ORDER, TEXTBOOK
 from ..calls import Description, function
 from ..chains import Cells, write_cases
 from ..layout import Sheet
@@ -98,9 +98,7 @@ def _work_out(workings: Sheet, given: Cells) -> list[Cells]:
     varying = [(name, *_LABELS[name], [case[name] for case in inputs]) for name in _BASE]
     workings.section("Examples: A, a 70B assistant", width=len(_CASES) + 2)
     targets = ["full_token_bytes", "limited_by", "obstacle", *(name for name, _, _ in _FIGURES)]
-    return write_cases(
-        workings, DTYPE_SIZES + CHAINS[FIRST_ORDER], targets, given, [title for title, *_ in _CASES], varying
-    )
+    return write_cases(workings, DTYPE_SIZES + TEXTBOOK, targets, given, [title for title, *_ in _CASES], varying)
 
 
 def _calls(model: Description, gpu: Description, case: dict[str, Any], expected: dict[str, str]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...sizing.chain import Solution
 from ...sizing.fleet import cost_per_million, replicas_for
-from ...sizing.methods import CHAINS, FIRST_ORDER
+from ...sizing.methods import TEXTBOOK
 from ...sizing.rules_of_thumb import in_flight
 from ...sizing.training import days_to_train
 from ...sizing.variance import hours_variance, price_variance
@@ -14,7 +14,7 @@ from .page import PLAIN, Page
 
 def inline(**given: Any) -> Solution:
     """The first-order chain as single formulas: what a plain model lacks drops out of them."""
-    return CHAINS[FIRST_ORDER].solve(PLAIN | given)
+    return TEXTBOOK.solve(PLAIN | given)
 
 
 def write_short_ones(page: Page) -> None:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from ...calls.declarations import Argument
-from ...calls.settings import METHODS, SETTINGS
+from ...calls.settings import SETTINGS
+from ...catalog.fits import METHODS
 from ...catalog.names import Choices, name_key
 from ...formula import Formula, call, join
 from ...formula.lambdas import VALUE_ERROR, Steps, as_lambda, let, newer

@@ -1,0 +1,1 @@
+"""Fitting the calibrated method to measured servers, and scoring it."""

@@ -1,0 +1,51 @@
+"""Asking a fit about measured rows, exactly as CAPACITY would be asked. A refusal is NaN."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..catalog.fits import Fit
+from ..sizing.methods import CALIBRATED, CHAINS, FIRST_ORDER
+from .measurements import chain_inputs
+
+_ANSWERS = ("tpot_ms", "output_tokens_per_s")
+_RANGE = ("downward_leverage", "upward_leverage", "requests_per_s_low", "requests_per_s_high")
+
+
+def trials(rows: pd.DataFrame, fit: Fit | None) -> pd.DataFrame:
+    """One row per measurement and question. With no fit, first-order answers.
+
+    The server is held to the measured concurrency or to the measured latency, without and with one
+    load-test point: the row at the median concurrency of the same sweep.
+    """
+    inputs, chain = chain_inputs(rows), CHAINS[CALIBRATED if fit else FIRST_ORDER]
+    if fit:
+        by_gpu = {gpu: fit.gpu_inputs(gpu, family) for gpu, family in set(zip(rows.gpu, rows.family, strict=True))}
+        factors = pd.DataFrame([by_gpu[gpu] for gpu in rows.gpu])
+        inputs |= fit.inputs() | {name: column.to_numpy() for name, column in factors.items()} | {"is_calibrated": True}
+    middle = (
+        rows.sort_values("concurrency", kind="stable")
+        .groupby("sweep")
+        .apply(lambda sweep: sweep.index[len(sweep) // 2])
+    )
+    anchors = rows.loc[rows.sweep.map(middle)]
+    point = {
+        "measured_concurrency": anchors.concurrency.to_numpy(),
+        "measured_prompt_tokens": anchors.input_tokens.to_numpy(),
+        "measured_output_tokens": anchors.output_tokens.to_numpy(),
+        "measured_tpot_ms": anchors.tpot_ms.to_numpy(),
+    }
+    limits: dict[str, dict[str, Any]] = {
+        "concurrency": {"max_concurrency": rows.concurrency.to_numpy()},
+        "latency": {"tpot_target_ms": rows.tpot_ms.to_numpy()},
+    }
+    asked = []
+    for held_to, limit in limits.items():
+        for tested in (False, True):
+            solution = chain.solve(inputs | limit | (point if tested else {}))
+            answers = {f"said_{name}": solution.value(name) for name in (*_ANSWERS, *(_RANGE if fit else ()))}
+            answered = rows.assign(held_to=held_to, tested=tested, has_experts=inputs["experts"] > 0, **answers)
+            answered["doubt"] = 1 if tested else inputs.get("gpu_doubt_factor", np.nan)
+            asked.append(answered[anchors.index != rows.index] if tested else answered)
+    return pd.concat(asked, ignore_index=True)

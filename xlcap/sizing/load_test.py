@@ -1,0 +1,144 @@
+"""Correcting a method's times by the user's own load test."""
+
+from .arithmetic import Num, is_set, or_else, pick
+from .chain import YES_NO, Chain, Finding
+from .latency import pause_ms, step_time_ms, tpot_ms
+
+SECTION, IN_USE_SECTION = "Your load test", "Time: the figures in use"
+TIMES = ("step_base_ms", "step_experts_ms", "step_request_ms", "step_floor_ms", "prompt_ms")
+
+
+def _is_partial(
+    measured_concurrency: Num, measured_prompt_tokens: Num, measured_output_tokens: Num, measured_tpot_ms: Num
+) -> Num:
+    a, b, c, d = map(is_set, (measured_concurrency, measured_prompt_tokens, measured_output_tokens, measured_tpot_ms))
+    return (a | b | c | d) & ~(a & b & c & d)
+
+
+PARTIAL_POINT = Finding(
+    _is_partial,
+    "a load-test point needs all four figures: measured_concurrency, measured_prompt_tokens, measured_output_tokens "
+    "and measured_tpot_ms.",
+)
+
+_POINT = Chain(section=SECTION)
+link = _POINT.link
+
+
+@link("Is a load-test point typed in?", YES_NO)
+def has_point(measured_tpot_ms: Num) -> Num:
+    """If so, the method's times are worked out again at that test's lengths, and scaled to match it."""
+    return is_set(measured_tpot_ms)
+
+
+@link("Share of its prompts already cached", "share")
+def point_cached_share() -> Num:
+    """Load-test tools send prompts that never repeat."""
+    return 0
+
+
+_SCALES = Chain(section=SECTION)
+link = _SCALES.link
+
+
+@link("TPOT that the method expects in the test", "ms", only_if="has_point", otherwise="n/a")
+def point_expected_ms(
+    measured_concurrency: Num,
+    measured_output_tokens: Num,
+    method_step_base_ms: Num,
+    method_step_experts_ms: Num,
+    expert_spread: Num,
+    point_method_step_request_ms: Num,
+    method_step_floor_ms: Num,
+    point_method_prompt_ms: Num,
+    shared_time_scale: Num,
+    request_time_scale: Num,
+    prompt_time_scale: Num,
+) -> Num:
+    """With any scales from several load tests."""
+    shared, each = or_else(shared_time_scale, 1), or_else(request_time_scale, 1)
+    step = step_time_ms(
+        measured_concurrency,
+        method_step_base_ms * shared,
+        method_step_experts_ms * shared,
+        expert_spread,
+        point_method_step_request_ms * each,
+        method_step_floor_ms * each,
+    )
+    pause = pause_ms(point_method_prompt_ms * or_else(prompt_time_scale, 1), measured_output_tokens)
+    return tpot_ms(step, measured_concurrency, pause)
+
+
+@link("Measured ÷ expected", "factor")
+def point_scale(has_point: Num, measured_tpot_ms: Num, point_expected_ms: Num) -> Num:
+    """Above 1, your server is slower than the method expects. 1 without a test."""
+    return pick(has_point, measured_tpot_ms / point_expected_ms, 1)
+
+
+@link("Scale of the time that requests share", "factor")
+def shared_scale(point_scale: Num, shared_time_scale: Num) -> Num:
+    """That, times any scale from several load tests."""
+    return point_scale * or_else(shared_time_scale, 1)
+
+
+@link("Scale of the time that each request adds", "factor")
+def request_scale(point_scale: Num, request_time_scale: Num) -> Num:
+    """Likewise."""
+    return point_scale * or_else(request_time_scale, 1)
+
+
+@link("Scale of the time for prompts", "factor")
+def prompt_scale(point_scale: Num, prompt_time_scale: Num) -> Num:
+    """Likewise."""
+    return point_scale * or_else(prompt_time_scale, 1)
+
+
+@link("Does a load test correct the estimate?", YES_NO)
+def is_tested(has_point: Num, shared_time_scale: Num, request_time_scale: Num, prompt_time_scale: Num) -> Num:
+    """It also narrows the range."""
+    return has_point | is_set(shared_time_scale) | is_set(request_time_scale) | is_set(prompt_time_scale)
+
+
+_SCALES.section = IN_USE_SECTION
+
+
+@link("Step: part that every step pays", "ms")
+def step_base_ms(method_step_base_ms: Num, shared_scale: Num) -> Num:
+    """The method's time, scaled by your load test if there is one."""
+    return method_step_base_ms * shared_scale
+
+
+@link("Step: reading every expert", "ms")
+def step_experts_ms(method_step_experts_ms: Num, shared_scale: Num) -> Num:
+    """Likewise."""
+    return method_step_experts_ms * shared_scale
+
+
+@link("Step: each request adds", "ms")
+def step_request_ms(method_step_request_ms: Num, request_scale: Num) -> Num:
+    """Likewise."""
+    return method_step_request_ms * request_scale
+
+
+@link("Step: least time per request", "ms")
+def step_floor_ms(method_step_floor_ms: Num, request_scale: Num) -> Num:
+    """Likewise."""
+    return method_step_floor_ms * request_scale
+
+
+@link("Time to work through one prompt", "ms")
+def prompt_ms(method_prompt_ms: Num, prompt_scale: Num) -> Num:
+    """Likewise."""
+    return method_prompt_ms * prompt_scale
+
+
+def corrected(method: Chain) -> Chain:
+    """A chain that ends in `TIMES`, followed by their correction."""
+    method = method.renamed({name: f"method_{name}" for name in TIMES})
+    at_point = {
+        "prompt_tokens": "measured_prompt_tokens",
+        "output_tokens": "measured_output_tokens",
+        "cached_share": "point_cached_share",
+    }
+    again = method.variant(["method_step_request_ms", "method_prompt_ms"], at_point, "point_", SECTION)
+    return method + _POINT + again.gated("has_point", "n/a") + _SCALES

@@ -1,0 +1,28 @@
+"""One way of serving a plan, as a candidate in a ranking."""
+
+from .arithmetic import Num, pick
+from .chain import TEXT, YES_NO, Chain
+from .verdict import UNEVEN_SPLIT
+
+REPLICA_SIZES = (1, 2, 4, 8)
+
+OFFER = Chain(section="As a candidate")
+link = OFFER.link
+
+
+@link("Can it be ranked?", YES_NO, only_if="has_plan")
+def is_candidate(gpus_per_replica: Num, heads: Num) -> Num:
+    """A server will not start on an uneven split."""
+    return ~UNEVEN_SPLIT.when(gpus_per_replica, heads)
+
+
+@link("GPU cost a month", "money", only_if="is_candidate")
+def offer_cost(gpu_cost_per_month: Num) -> Num:
+    """What the ranking goes by."""
+    return gpu_cost_per_month
+
+
+@link("Verdict", TEXT)
+def offer_verdict(has_plan: Num, is_candidate: Num, verdict: Num) -> Num:
+    """What limits it, or why it cannot serve."""
+    return pick(is_candidate, verdict, pick(has_plan, f"✗ {UNEVEN_SPLIT.brief}", verdict))

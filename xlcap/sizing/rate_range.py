@@ -1,0 +1,77 @@
+"""The range around a replica's rate: real servers land inside it four times in five."""
+
+import numpy as np
+
+from .arithmetic import Constant, Num, pick
+from .chain import YES_NO, Chain
+from .latency import unread_share
+
+MOST_LEVERAGE = Constant(20, "most_leverage", "Leverage beyond which the range grows no wider")
+SAFE_SLACK = Constant(0.3, "safe_slack", "Share of the latency target left unused at which it stops mattering")
+
+
+def range_width(width: Num, doubt: Num, leverage: Num, growth: Num) -> Num:
+    """From the likely rate to one end of its range, as a logarithm."""
+    return width * doubt * leverage**growth
+
+
+RATE_RANGE = Chain(section="The range: real servers land inside it four times in five")
+link = RATE_RANGE.link
+
+
+@link("Is there a range?", YES_NO)
+def has_range(serves: Num, is_calibrated: Num) -> Num:
+    """First-order has none: it is a best case."""
+    return serves & is_calibrated
+
+
+@link("Are the GPU's factors borrowed?", YES_NO)
+def is_borrowed(is_calibrated: Num, gpu_relative: Num) -> Num:
+    """A GPU without measurements takes its nearest relative's, and a wider range."""
+    return is_calibrated & (gpu_relative != "")
+
+
+@link("Leverage", "factor", only_if="has_range", otherwise="n/a")
+def leverage(
+    tpot_ms: Num, concurrency: Num, step_request_ms: Num, pause_ms: Num, step_experts_ms: Num, expert_spread: Num
+) -> Num:
+    """At a fixed latency target, a server that is 1% slower loses this many per cent of its requests."""
+    one_more_ms = (
+        step_request_ms + pause_ms + step_experts_ms * expert_spread * unread_share(concurrency, expert_spread)
+    )
+    return np.minimum(MOST_LEVERAGE, np.maximum(1, tpot_ms / (concurrency * one_more_ms)))
+
+
+@link("Leverage if the server is slower", "factor", only_if="has_range", otherwise="n/a")
+def downward_leverage(leverage: Num, tpot_ms: Num, token_limit_ms: Num, step_ms: Num, step_limit_ms: Num) -> Num:
+    """It fades to 1 where the latency targets leave plenty to spare."""
+    slack = 1 - np.maximum(tpot_ms / token_limit_ms, step_ms / step_limit_ms)
+    return 1 + (leverage - 1) * np.maximum(0, 1 - slack / SAFE_SLACK)
+
+
+@link("Leverage if the server is faster", "factor", only_if="has_range", otherwise="n/a")
+def upward_leverage(leverage: Num, limited_by: Num) -> Num:
+    """A faster server takes more requests at once only if latency was the limit."""
+    return pick(limited_by == "latency", leverage, 1)
+
+
+@link("Doubt", "factor", only_if="has_range", otherwise="n/a")
+def doubt(is_tested: Num, experts: Num, fit_tested_doubt: Num, fit_expert_doubt: Num, gpu_doubt_factor: Num) -> Num:
+    """1 for a dense model on a measured GPU. Experts and other GPUs widen the range; a load test narrows it."""
+    return pick(is_tested, fit_tested_doubt, gpu_doubt_factor) * pick(experts > 0, fit_expert_doubt, 1)
+
+
+@link("Low rate of one replica", "requests/s", only_if="has_range", otherwise="n/a")
+def requests_per_s_low(
+    requests_per_s: Num, doubt: Num, downward_leverage: Num, fit_low_width: Num, fit_low_growth: Num
+) -> Num:
+    """One server in ten does worse."""
+    return requests_per_s * np.exp(-range_width(fit_low_width, doubt, downward_leverage, fit_low_growth))
+
+
+@link("High rate of one replica", "requests/s", only_if="has_range", otherwise="n/a")
+def requests_per_s_high(
+    requests_per_s: Num, doubt: Num, upward_leverage: Num, fit_high_width: Num, fit_high_growth: Num
+) -> Num:
+    """One server in ten does better."""
+    return requests_per_s * np.exp(range_width(fit_high_width, doubt, upward_leverage, fit_high_growth))
