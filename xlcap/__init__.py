@@ -3,6 +3,7 @@
 from .errors import ImpossiblePlanError, InputError, XlcapError
 from .functions import (
     capacity,
+    cheapest,
     cost_per_mtok,
     gpu_info,
     kv_bytes,
@@ -18,6 +19,7 @@ __all__ = [
     "InputError",
     "XlcapError",
     "capacity",
+    "cheapest",
     "cost_per_mtok",
     "gpu_info",
     "kv_bytes",

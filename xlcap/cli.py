@@ -22,6 +22,10 @@ def _plan(options: argparse.Namespace) -> Plan:
     return read_plan(options.plan) if options.plan else make_plan()
 
 
+def _tell(message: str) -> None:
+    print(f"xlcap: {message}", file=sys.stderr)
+
+
 def workbook(options: argparse.Namespace) -> None:
     """write the planning workbook"""
     from .workbook import write_workbook
@@ -35,6 +39,24 @@ def plan(options: argparse.Namespace) -> None:
     """print a plan's sizing chain and verdict"""
     chosen = _plan(options)
     print(json.dumps(outputs(chosen), indent=2) if options.json else report(chosen))
+
+
+def compare(options: argparse.Namespace) -> None:
+    """rank GPUs and replica sizes by the monthly cost of meeting a plan"""
+    from .plan.compare import comparison
+
+    print(comparison(_plan(options)))
+
+
+def calibrate(options: argparse.Namespace) -> None:
+    """print the plan keys that follow from load tests of one replica"""
+    from .plan.calibrate import calibration, usable_points
+
+    toml, warnings = calibration(_plan(options), usable_points(options.results, _tell))
+    print(toml)
+    if not sys.stdout.isatty():  # nobody is reading its comments
+        for warning in warnings:
+            _tell(f"warning: {warning}")
 
 
 def refit(options: argparse.Namespace) -> None:
@@ -100,6 +122,12 @@ def _parser() -> argparse.ArgumentParser:
     writes(added, "xlcap-plan.xlsx")
     added.add_argument("--lambdas", action="store_true", help="add the functions as named LAMBDAs (Excel 365 or 2024)")
     command(plan, takes_plan=True).add_argument("--json", action="store_true", help="print the out_ names as JSON")
+    command(compare, takes_plan=True)
+    added = command(calibrate)
+    added.add_argument(
+        "results", nargs="+", type=Path, metavar="RESULT", help="a summary saved by vLLM, SGLang, AIPerf or GuideLLM"
+    )
+    added.add_argument("--plan", required=True, type=Path, help="the plan whose replica was tested")
     added = command(refit)
     added.add_argument("measurements", type=Path, metavar="CSV", help="docs/accuracy.md has its columns")
     writes(added, f"calibrated-{date.today()}.json")
@@ -120,8 +148,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return options.run(options) or 0
     except (XlcapError, OSError) as error:
-        print(f"xlcap: {error}", file=sys.stderr)
+        _tell(str(error))
         return 1
     except KeyboardInterrupt:
-        print("xlcap: stopped.", file=sys.stderr)
+        _tell("stopped.")
         return 130

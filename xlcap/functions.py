@@ -6,16 +6,20 @@ import numpy as np
 
 from .calls import declarations as declared
 from .calls.numbers import Numbers, is_array
+from .calls.prices import read_prices
+from .calls.ranking import offer_row, ranked, table
 from .calls.replica import read_dtype, read_replica, refuse_if_impossible
+from .calls.settings import refuse_load_test
 from .catalog import GPUS, MODELS, Catalogue, Record
 from .catalog.describe import describe, is_description, labels_of, refuse_contradictions, require
 from .errors import InputError
 from .quantities import is_blank
-from .sizing.arithmetic import MS_PER_S, Num
+from .sizing.arithmetic import MS_PER_S, UNSET, Num
 from .sizing.chain import Solution
 from .sizing.dtypes import BYTES_PER_VALUE
 from .sizing.fleet import cost_per_million, replicas_for
 from .sizing.methods import DEFAULT_METHOD, FIRST_ORDER
+from .sizing.offers import REPLICA_SIZES
 from .sizing.shape import SHAPE, WEIGHT_CONTRADICTIONS
 from .sizing.training import days_to_train
 
@@ -152,6 +156,43 @@ def capacity(
     solution = solve(**numbers.values)
     links = [replica.chain.links[name] for name in (*declared.CAPACITY_FIELDS, *ranges)]
     return [[link.name, np.asarray(solution.value(link.name)).item(), link.unit, link.label] for link in links]
+
+
+def cheapest(
+    model: Any,
+    peak_rps: Any,
+    prompt_tokens: Any,
+    output_tokens: Any,
+    tpot_ms: Any,
+    weight_dtype: Any = None,
+    kv_dtype: Any = None,
+    prices: Any = None,
+    settings: Any = None,
+    target_utilization: Any = 0.7,
+    spares: Any = 0,
+) -> list[list[Any]]:
+    """A header row, then each priced GPU and replica size by monthly cost. None stands for no figure."""
+    numbers = Numbers(
+        declared.CHEAPEST,
+        peak_rps=peak_rps,
+        prompt_tokens=prompt_tokens,
+        output_tokens=output_tokens,
+        tpot_ms=tpot_ms,
+        target_utilization=target_utilization,
+        spares=spares,
+    )
+    if numbers.shapes:
+        raise InputError(f"{next(iter(numbers.shapes))}: is a range, but a ranking is of one plan. Give one number.")
+    demand = numbers.values | {"measured_rps": UNSET}
+    demand["tpot_target_ms"] = demand.pop("tpot_ms")
+    rows = []
+    for gpu, price in read_prices(prices):
+        replica = read_replica(model, gpu, weight_dtype, kv_dtype, settings, DEFAULT_METHOD)
+        refuse_load_test(replica.inputs)
+        for gpus in REPLICA_SIZES:
+            solution = replica.solve(gpus_per_replica=np.float64(gpus), gpu_hour_price=price, **demand)
+            rows.append(offer_row(gpu, solution))
+    return table(ranked(rows))
 
 
 def model_info(model: Any = None, field: Any = None) -> Any:

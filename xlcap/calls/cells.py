@@ -72,7 +72,8 @@ def call_with_cells(function: Function, cells: Sequence[Any]) -> Any:
     if isinstance(result, dict):
         return [list(item) for item in result.items()]
     if isinstance(result, list):
-        return [row if isinstance(row, list) else [row] for row in result]
+        rows = (row if isinstance(row, list) else [row] for row in result)
+        return [["" if cell is None else cell for cell in row] for row in rows]  # Excel would show None as 0
     return result
 
 

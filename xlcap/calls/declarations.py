@@ -76,6 +76,9 @@ _KV_DTYPE = Argument(
     "kv_dtype", "Number type of the KV cache. Default: BF16, whatever the weights are.", default=DEFAULT_DTYPE
 )
 _SETTINGS = Argument("settings", "A method's name, or two columns of settings and values.", default=None)
+_TARGET_UTILIZATION = Argument(
+    "target_utilization", "How full a replica may be at peak. Default: 70%.", q.UTILIZATION, 0.7
+)
 _SPARES = Argument("spares", "Extra replicas kept against failure. Default: 0.", q.SPARES, 0)
 
 KV_BYTES = Function(
@@ -115,7 +118,7 @@ REPLICAS = Function(
     (
         Argument("peak_load", "The busiest load, in requests a second or requests in flight.", q.LOAD),
         Argument("replica_capacity", "What one replica sustains, in the same unit. See CAPACITY.", q.RATE),
-        Argument("target_utilization", "How full a replica may be at peak. Default: 70%.", q.UTILIZATION, 0.7),
+        _TARGET_UTILIZATION,
         _SPARES,
     ),
     ((3, 2.23), (36, 24, "100%", 1)),
@@ -169,8 +172,8 @@ CAPACITY = Function(
         _KV_DTYPE,
         Argument(
             "field",
-            'Default: requests_per_s. Others include requests_per_s_low and _high, concurrency, limited_by, tpot_ms and ttft_ms; "all" lists '
-            "every one.",
+            "Default: requests_per_s. Others include requests_per_s_low and _high, concurrency, limited_by, "
+            'tpot_ms and ttft_ms; "all" lists every one.',
             default=DEFAULT_FIELD,
         ),
         _SETTINGS,
@@ -181,6 +184,30 @@ CAPACITY = Function(
         ("Llama-3.3-70B", "H100", 2, 3000, 500, 50, "FP8", None, None, "first-order"),
         ("Llama-3.3-70B", "H100", 2, 3000, 500, 50, "FP8", None, "limited_by", "first-order"),
     ),
+)
+CHEAPEST = Function(
+    "CHEAPEST",
+    "A table of GPUs and GPUs per replica, ranked by the monthly cost of carrying a peak load within a latency "
+    "target. Those that cannot come last, with the reason.",
+    (
+        _MODEL,
+        Argument("peak_rps", "Requests a second at the busiest time.", q.LOAD),
+        _PROMPT,
+        _OUTPUT,
+        _TPOT,
+        _WEIGHT_DTYPE,
+        _KV_DTYPE,
+        Argument(
+            "prices",
+            "Two columns: GPU names, and the price of one GPU for one hour. Default: the catalogue's median "
+            "on-demand prices, in dollars.",
+            default=None,
+        ),
+        _SETTINGS,
+        _TARGET_UTILIZATION,
+        _SPARES,
+    ),
+    (("Llama-3.3-70B", 3, 3000, 500, 50, "FP8"),),
 )
 MODEL_INFO = Function(
     "MODEL_INFO",
@@ -201,4 +228,4 @@ GPU_INFO = Function(
     (("H100", "name"), ("H200", "bf16_tflops")),
 )
 
-FUNCTIONS = (KV_BYTES, STEP_TIME, REPLICAS, COST_PER_MTOK, TRAIN_DAYS, CAPACITY, MODEL_INFO, GPU_INFO)
+FUNCTIONS = (KV_BYTES, STEP_TIME, REPLICAS, COST_PER_MTOK, TRAIN_DAYS, CAPACITY, CHEAPEST, MODEL_INFO, GPU_INFO)

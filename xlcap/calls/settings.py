@@ -1,5 +1,6 @@
 """The `settings` argument: a method, and what may be tuned within it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from ..catalog.fits import METHODS
 from ..catalog.names import Choices
 from ..errors import InputError
 from ..quantities import Quantity, is_blank
-from ..sizing.arithmetic import UNSET
+from ..sizing.arithmetic import UNSET, is_set
 from ..sizing.chain import found
 from ..sizing.load_test import PARTIAL_POINT
 
@@ -80,3 +81,13 @@ def read_settings(value: Any, default_method: str) -> tuple[str, dict[str, Any]]
     for message in found([PARTIAL_POINT], NO_SETTINGS | numbers):
         raise InputError(f"settings: {message}")
     return method, NO_SETTINGS | numbers
+
+
+def refuse_load_test(settings: Mapping[str, Any]) -> None:
+    """For a caller that sizes several kinds of replica."""
+    given = [name for name in LOAD_TEST_SETTINGS if is_set(settings[name])]
+    if given:
+        raise InputError(
+            "settings: a load test belongs to one replica, so it cannot correct a ranking of several. "
+            f"Leave out {', '.join(given)}, or give them to CAPACITY."
+        )

@@ -1,5 +1,7 @@
 """The chance that a request finds every place taken: Erlang's C formula."""
 
+import math
+
 import numpy as np
 
 from .arithmetic import Constant, Num, built_in, pick
@@ -7,6 +9,7 @@ from .chain import YES_NO, Chain
 
 FAR_SPREADS = Constant(8, "far_spreads", "Standard deviations of spare places beyond which nobody waits")
 _NEGLIGIBLE_SPREADS = 40
+_NORMAL_MEAN = 1e7  # beyond it the sum grows long, and the normal curve gives a chance to within 0.0001
 
 
 @built_in("POISSON")
@@ -15,6 +18,9 @@ def poisson(count: float, mean: float, cumulative: bool) -> float:
     """As the spreadsheet function, for a count at or above the mean."""
     if not 0 < mean <= count:
         return np.nan
+    if mean > _NORMAL_MEAN:
+        score = (count - mean) / np.sqrt(2 * mean)
+        return math.erfc(-score) / 2 if cumulative else np.exp(-score * score) / np.sqrt(2 * np.pi * mean)
     reach = int(_NEGLIGIBLE_SPREADS * (1 + np.sqrt(mean)))
     counts = np.arange(max(0, int(mean) - reach), int(mean) + reach)
     weights = np.cumsum(np.log(mean / np.maximum(1, counts)))
@@ -25,7 +31,7 @@ def poisson(count: float, mean: float, cumulative: bool) -> float:
 def chance_of_waiting(places: Num, load: Num) -> Num:
     """`load` is the mean number of requests in flight. They arrive at random and share one queue."""
     blocked = poisson(places, load, False) / poisson(places, load, True)
-    waits = blocked / (1 - load / places * (1 - blocked))
+    waits = blocked * places / (places - load + load * blocked)
     is_far = places - load > FAR_SPREADS * (2 + np.sqrt(load))  # where POISSON would underflow
     return pick(load <= 0, 0, pick(load >= places, 1, pick(is_far, 0, waits)))
 
