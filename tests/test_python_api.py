@@ -23,6 +23,8 @@ PUBLISHED_SIGNATURES = {
     "train_days": "params tokens gpus tflops_per_gpu flops_per_param_token=8 goodput=1.0",
     "capacity": "model gpu gpus prompt_tokens output_tokens tpot_ms weight_dtype=None kv_dtype=None "
     "field=requests_per_s settings=None",
+    "cheapest": "model peak_rps prompt_tokens output_tokens tpot_ms weight_dtype=None kv_dtype=None prices=None "
+    "settings=None target_utilization=0.7 spares=0",
     "model_info": "model=None field=None",
     "gpu_info": "gpu=None field=None",
 }

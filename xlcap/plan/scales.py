@@ -15,10 +15,11 @@ from .untested import untested
 
 SCALE_KEYS = ("shared_time_scale", "request_time_scale", "prompt_time_scale")
 POINT_FIGURES = ("concurrency", "prompt_tokens", "output_tokens", "tpot_ms")
-# As logarithms: how far a run's TPOT strays from the method's curve, and a scale from the common one.
-_NOISE, _SPREAD, _ANY_SPREAD = 0.03, 0.5, 100
-# Each is tried in turn until the scales lie within SCALE. The last leaves them all but equal.
-_PULLS = tuple(_NOISE * 3**power for power in range(9))
+# As logarithms: the least that a run's TPOT strays from the method's curve, and how far a scale strays from the rest.
+_LEAST_NOISE, _SPREAD, _ANY_SPREAD = 0.03, 0.5, 100
+_TWO_RUN_NOISE = 0.2  # three scales fit any two runs, which hides their misfit
+_MISFIT_WEIGHT = 3  # real runs miss the curve together rather than at random, so a misfit counts for more than noise
+_TIGHTENINGS = tuple(3**power for power in range(9))  # tried until the scales lie within SCALE; the last equals them
 
 
 def point_keys(point: LoadPoint) -> dict[str, float]:
@@ -58,8 +59,12 @@ def fit_scales(plan: Plan, points: Sequence[LoadPoint]) -> dict[str, float]:
 
     common = float(np.exp(np.mean(np.log(measured_ms / expected_ms(plan, points, {})))))
     priors = {"common": (common, _ANY_SPREAD), **dict.fromkeys(SCALE_KEYS, (1.0, _SPREAD))}
-    for pull in _PULLS:
-        scales = scales_of(robust_fit(errors_of, lambda *_: (1, 0), priors, pull))
+    # The worse a gently pulled fit explains the runs, the less they are trusted to set the scales apart.
+    errors = errors_of(robust_fit(errors_of, lambda *_: (1, 0), priors, _LEAST_NOISE))
+    misfit = np.sqrt(np.sum(errors**2) / max(1, len(points) - len(SCALE_KEYS)))
+    pull = max(_LEAST_NOISE if len(points) >= len(SCALE_KEYS) else _TWO_RUN_NOISE, _MISFIT_WEIGHT * misfit)
+    for tightening in _TIGHTENINGS:
+        scales = scales_of(robust_fit(errors_of, lambda *_: (1, 0), priors, pull * tightening))
         if all(map(SCALE.accepts, scales.values())):
             return scales
     raise InputError(
