@@ -144,6 +144,7 @@ def test_json_keys_are_the_workbooks_out_names(answers):
     assert main(["workbook", str(PLAN), "-o", "budget 2027.xlsx"]) == 0
     book = openpyxl.load_workbook("budget 2027.xlsx", data_only=True)
     cells = {name[4:]: next(cell.destinations) for name, cell in book.defined_names.items() if name.startswith("out_")}
+    del cells["ranking"]  # a table, which `xlcap compare` prints
     assert {key: book[sheet][address].value for key, (sheet, address) in cells.items()} == approx(result)
 
 
