@@ -145,7 +145,8 @@ def test_json_keys_are_the_workbooks_out_names(answers):
     book = openpyxl.load_workbook("budget 2027.xlsx", data_only=True)
     cells = {name[4:]: next(cell.destinations) for name, cell in book.defined_names.items() if name.startswith("out_")}
     del cells["ranking"]  # a table, which `xlcap compare` prints
-    assert {key: book[sheet][address].value for key, (sheet, address) in cells.items()} == approx(result)
+    expected = {key: "n/a" if value is None else value for key, value in result.items()}  # first-order has no range
+    assert {key: book[sheet][address].value for key, (sheet, address) in cells.items()} == approx(expected)
 
 
 def test_existing_file_is_replaced_only_with_force(refusal):
