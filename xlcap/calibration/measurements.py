@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..readers.tables import read_table
 from ..sizing.dtypes import BYTES_PER_VALUE, DEFAULT_DTYPE
 
+MAX_ROWS = 20_000
 _NUMBERS = {
     "tp": q.REPLICA_GPUS,
     "input_tokens": q.REQUEST_TOKENS,
@@ -31,6 +32,8 @@ _SWEEP = ["source_id", "engine", "model", "gpu", "tp", "weight_dtype"]
 def read_measurements(path: Path) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The closed-loop rows, the offline-throughput rows, and what was left out."""
     table = read_table(path, _REQUIRED, _OPTIONAL)
+    if len(table.text) > MAX_ROWS:
+        raise InputError(f"{path}: has {len(table.text):,} rows, and a fit takes at most {MAX_ROWS:,}. Take a sample.")
     rows = table.text.reindex(columns=[*_REQUIRED, *_OPTIONAL], fill_value="")
     for column, quantity in _NUMBERS.items():
         rows[column] = table.numbers(column, quantity) if column in table.text else np.nan

@@ -4,12 +4,15 @@ import numpy as np
 import pandas as pd
 
 from ..sizing.fit_constants import RANGE_CONSTANTS
-from ..sizing.rate_range import range_width
+from ..sizing.rate_range import range_width, share_left
 from .times import BUSY_CONCURRENCY
 
 _TAIL = 0.1  # beyond each end
-_GROWTHS = np.arange(0, 1.21, 0.05)
+_GROWTHS = np.arange(0, 1.51, 0.02)
 _EXPERT_DOUBTS = np.arange(1, 2.01, 0.1)
+_TESTED_DOUBTS = np.arange(0.4, 1.01, 0.05)  # never less: two runs of one point differ too
+_REACHES = np.geomspace(0.5, 16, 21)
+_LEAST_WIDTH = 0.01
 
 
 def fit_range(asked: pd.DataFrame) -> dict[str, float]:
@@ -17,42 +20,51 @@ def fit_range(asked: pd.DataFrame) -> dict[str, float]:
     rows = asked[(asked.concurrency >= BUSY_CONCURRENCY) & asked.output_tok_s.notna()]
     rows = rows.assign(surprise=np.log(rows.output_tok_s / rows.said_output_tokens_per_s))
     untested, tested = (rows[(rows.tested == each) & rows.surprise.notna()] for each in (False, True))
-    if len(untested) < 1 / _TAIL:
-        return {each.name: each.prior for each in RANGE_CONSTANTS}
+    fitted = {each.name: each.prior for each in RANGE_CONSTANTS}
+    at_latency = (untested.held_to == "latency").to_numpy()
+    if min(at_latency.sum(), (~at_latency).sum()) < 1 / _TAIL:
+        return fitted
     # A refusal is a miss too, and always on the high side.
-    refused = rows.surprise[~rows.tested].isna().mean()
-    options = []
+    refused = rows.surprise[~rows.tested & (rows.held_to == "latency")].isna().mean()
+    surprise, options = untested.surprise.to_numpy(), []
     for expert_doubt in _EXPERT_DOUBTS:
         doubt = np.where(untested.has_experts, expert_doubt, 1) * untested.doubt.to_numpy()
-        low = _best_end(-untested.surprise.to_numpy(), doubt, untested.said_downward_leverage.to_numpy(), _TAIL)
-        high = _best_end(
-            untested.surprise.to_numpy(),
-            doubt,
-            untested.said_upward_leverage.to_numpy(),
-            max(_TAIL / 2, _TAIL - refused),
-        )
+        low = _fit_end(-surprise, doubt, untested.said_downward_leverage.to_numpy(), at_latency, _TAIL)
+        high_tail = max(_TAIL / 2, _TAIL - refused)
+        high = _fit_end(surprise, doubt, untested.said_upward_leverage.to_numpy(), at_latency, high_tail)
         options.append((low[0] + high[0], expert_doubt, *low[1:], *high[1:]))
-    _, expert_doubt, low_width, low_growth, high_width, high_growth = min(options)
-    doubt = np.where(tested.has_experts, expert_doubt, 1)
-    needed = np.maximum(
-        -tested.surprise / range_width(low_width, doubt, tested.said_downward_leverage, low_growth),
-        tested.surprise / range_width(high_width, doubt, tested.said_upward_leverage, high_growth),
-    )
-    return {
-        "low_width": low_width,
-        "low_growth": low_growth,
-        "high_width": high_width,
-        "high_growth": high_growth,
-        "expert_doubt": expert_doubt,
-        "tested_doubt": min(1, np.quantile(needed, 1 - 2 * _TAIL)) if len(tested) else 1,
-    }
+    names = ("expert_doubt", "low_width", "low_growth", "high_width", "high_growth")
+    fitted |= dict(zip(names, min(options)[1:], strict=True))
+    return fitted | _fit_narrowing(tested[tested.held_to == "latency"], fitted)
 
 
-def _best_end(beyond: np.ndarray, doubt: np.ndarray, leverage: np.ndarray, tail: float) -> tuple[float, float, float]:
-    """The score, width and growth of one end."""
-    options = []
-    for growth in _GROWTHS:
-        shape = range_width(1, doubt, leverage, growth)
-        width = max(0, np.quantile(beyond / shape, 1 - tail))
-        options.append((np.mean(width * shape + np.maximum(0, beyond - width * shape) / _TAIL), width, growth))
-    return min(options)
+def _interval_score(beyond: np.ndarray, width: np.ndarray) -> float:
+    return float(np.mean(width + np.maximum(0, beyond - width) / _TAIL))
+
+
+def _fit_end(
+    beyond: np.ndarray, doubt: np.ndarray, leverage: np.ndarray, at_latency: np.ndarray, tail: float
+) -> tuple[float, float, float]:
+    """One end's score, its width from the rows held to a concurrency, and its growth from those held to a latency."""
+    width = max(_LEAST_WIDTH, np.quantile((beyond / doubt)[~at_latency], 1 - _TAIL))
+    widths = range_width(width, doubt, leverage, _GROWTHS[:, None])
+    too_narrow = (beyond > widths)[:, at_latency].mean(axis=1) > tail
+    chosen = min(too_narrow.sum(), len(_GROWTHS) - 1)
+    return _interval_score(beyond, widths[chosen]), width, _GROWTHS[chosen]
+
+
+def _fit_narrowing(tested: pd.DataFrame, fitted: dict[str, float]) -> dict[str, float]:
+    """How far a load test narrows the range at its own point, and how far from that point it still does."""
+    if tested.empty:
+        return {}
+    doubt = np.where(tested.has_experts, fitted["expert_doubt"], 1)
+    low = range_width(fitted["low_width"], doubt, tested.said_downward_leverage.to_numpy(), fitted["low_growth"])
+    high = range_width(fitted["high_width"], doubt, tested.said_upward_leverage.to_numpy(), fitted["high_growth"])
+    surprise, distance, options = tested.surprise.to_numpy(), tested.said_point_distance.to_numpy(), []
+    for tested_doubt in _TESTED_DOUBTS:
+        for reach in _REACHES:
+            share = share_left(distance, tested_doubt, reach)
+            missed = np.mean((-surprise > low * share) | (surprise > high * share))
+            score = _interval_score(-surprise, low * share) + _interval_score(surprise, high * share)
+            options.append((max(missed, 2 * _TAIL), score, tested_doubt, reach))
+    return dict(zip(("tested_doubt", "tested_reach"), min(options)[2:], strict=True))

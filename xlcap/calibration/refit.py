@@ -12,6 +12,12 @@ from .times import fit_times
 from .trials import trials
 
 _DIGITS = 4
+_CREDITS = {
+    "inferencex": "InferenceX, by SemiAnalysis (unofficial copy; https://github.com/SemiAnalysisAI/InferenceX)",
+    "aiconfigurator": "aiconfigurator, by NVIDIA",
+    "trtllm-perf-overview": "TensorRT-LLM performance overview, by NVIDIA",
+    "rocm-vllm": "ROCm vLLM benchmarks, by AMD",
+}
 
 
 def _folds(closed: pd.DataFrame, offline: pd.DataFrame, group: str) -> Iterator[tuple[pd.DataFrame, Fit]]:
@@ -39,7 +45,9 @@ def _with_range(fit: Fit, unseen: pd.DataFrame) -> Fit:
     return replace(fit, constants={**fit.constants, **fit_range(unseen)})
 
 
-def fit_file(fit: Fit, fitted_to: str) -> bytes:
-    stored = json.dumps({"fitted_to": fitted_to, **asdict(fit)})
+def fit_file(fit: Fit, rows: pd.DataFrame) -> bytes:
+    counts = rows.source_id.replace("", "unnamed").value_counts().sort_index()
+    sources = {_CREDITS.get(str(source), source): int(count) for source, count in counts.items()}
+    stored = json.dumps({"rows_by_source": sources, **asdict(fit)})
     rounded = json.loads(stored, parse_float=lambda text: float(f"{float(text):.{_DIGITS}g}"))
     return (json.dumps(rounded, indent=2) + "\n").encode()

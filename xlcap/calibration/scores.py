@@ -1,5 +1,7 @@
 """How far answers are from measurements. A refusal counts as an error of 100% and as outside the range."""
 
+from functools import partial
+
 import pandas as pd
 
 from .times import BUSY_CONCURRENCY
@@ -22,11 +24,13 @@ def _held(rows: pd.DataFrame) -> str:
     return f"{share:.0%}, high ÷ low {(high / low).median():.2f}"
 
 
-def scores(asked: pd.DataFrame) -> dict[str, str]:
-    def rows(held_to: str, tested: bool = False, busy: bool = False) -> pd.DataFrame:
-        chosen = asked[(asked.held_to == held_to) & (asked.tested == tested)]
-        return chosen[(chosen.concurrency >= BUSY_CONCURRENCY) & chosen.output_tok_s.notna()] if busy else chosen
+def asked_at(asked: pd.DataFrame, held_to: str, tested: bool = False, busy: bool = False) -> pd.DataFrame:
+    chosen = asked[(asked.held_to == held_to) & (asked.tested == tested)]
+    return chosen[(chosen.concurrency >= BUSY_CONCURRENCY) & chosen.output_tok_s.notna()] if busy else chosen
 
+
+def scores(asked: pd.DataFrame) -> dict[str, str]:
+    rows = partial(asked_at, asked)
     plain, corrected = rows("concurrency"), rows("concurrency", tested=True)
     busy, busy_corrected = rows("latency", busy=True), rows("latency", tested=True, busy=True)
     return {

@@ -29,7 +29,7 @@ SIBLING_DOUBT, STRANGER_DOUBT = 1.25, 1.6
 class Fit:
     name: str
     constants: Mapping[str, float]
-    families: Mapping[str, Mapping[str, float]]  # the fixed, memory and compute factor of each
+    families: Mapping[str, Mapping[str, float]]  # the factors of each, by kind
     measured_gpus: tuple[str, ...]  # those with latency measurements
 
     def inputs(self) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from .memory import MEMORY_UTILIZATION
 US_PER_MS = Constant(1e3, "us_per_ms", "Microseconds in a millisecond")
 MIB_PER_GIB = Constant(1024, "mib_per_gib", "MiB in a GiB")
 GB_PER_GIB = Constant(2**30 / 1e9, "gb_per_gib", "GB in a GiB")
-USUAL_WIDTH = Constant(4096, "usual_width", "Hidden size of a mid-sized model")
 DRIVER_SHARE = Constant(0.98, "driver_share", "Usual share of a datasheet's GB that the driver reports, in GiB")
 LEAST_DRIVER_SHARE = Constant(0.92, "least_driver_share", "Below this share, a driver's figure is another GPU's")
 LINK_SHARE = Constant(0.125, "link_share", "Usual speed of the link between GPUs, as a share of memory bandwidth")
@@ -143,20 +142,21 @@ def sparse_layers(sparse_tokens: Num, full_layers: Num) -> Num:
 
 @link("Fixed time per block", "µs")
 def block_us(
-    model_width: Num,
+    weight_dtype: Num,
     gpus_per_replica: Num,
     experts: Num,
     latent_dim: Num,
     fit_block_us: Num,
-    fit_width_us: Num,
     fit_doubling_us: Num,
     fit_routing_us: Num,
     fit_latent_us: Num,
+    fit_fp8_us: Num,
+    gpu_fp8_factor: Num,
 ) -> Num:
     """Starting each small program on the GPU and waiting for the others. First-order leaves this out."""
     doublings = np.log(gpus_per_replica) / LN_2
-    extras = pick(experts > 0, fit_routing_us, 0) + pick(latent_dim > 0, fit_latent_us, 0)
-    return fit_block_us + model_width / USUAL_WIDTH * fit_width_us + doublings * fit_doubling_us + extras
+    routing_us = pick(experts > 0, fit_routing_us + pick(weight_dtype == "FP8", fit_fp8_us * gpu_fp8_factor, 0), 0)
+    return fit_block_us + doublings * fit_doubling_us + routing_us + pick(latent_dim > 0, fit_latent_us, 0)
 
 
 @link("Fixed time per step", "ms")
@@ -196,12 +196,15 @@ def step_experts_ms(
     weights_ms_per_gb: Num,
     experts: Num,
     blocks: Num,
+    native_tflops: Num,
     fit_expert_read: Num,
+    fit_expert_unpacking: Num,
     fit_expert_us: Num,
     gpu_fixed_factor: Num,
 ) -> Num:
     """The more requests share a step, the more of this is paid."""
-    read_ms = expert_params * stored_bytes / BYTES_PER_GB * weights_ms_per_gb * fit_expert_read
+    unpacking = pick((stored_bytes < 1) & (native_tflops == 0), fit_expert_unpacking, 1)
+    read_ms = expert_params * stored_bytes / BYTES_PER_GB * weights_ms_per_gb * fit_expert_read * unpacking
     return read_ms + experts * blocks * fit_expert_us * gpu_fixed_factor / US_PER_MS
 
 
@@ -211,7 +214,9 @@ def request_fixed_ms(
     talk_ms: Num,
     recurrent_layers: Num,
     sparse_layers: Num,
+    experts: Num,
     fit_step_compute: Num,
+    fit_expert_step_compute: Num,
     talk_gb: Num,
     fit_step_talk_ms: Num,
     fit_recurrent_request_us: Num,
@@ -221,7 +226,7 @@ def request_fixed_ms(
     """Its arithmetic and its talk between GPUs, which servers do not hide behind reading."""
     layers_us = recurrent_layers * fit_recurrent_request_us + sparse_layers * fit_sparse_request_us
     overhead_ms = (talk_gb * fit_step_talk_ms + layers_us / US_PER_MS) * gpu_fixed_factor
-    return matrix_ms * fit_step_compute + talk_ms + overhead_ms
+    return matrix_ms * fit_step_compute * pick(experts > 0, fit_expert_step_compute, 1) + talk_ms + overhead_ms
 
 
 @link("Step: each request adds", "ms")

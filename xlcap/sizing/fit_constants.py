@@ -13,9 +13,9 @@ class FitConstant(NamedTuple):
 # fmt: off
 TIME_CONSTANTS = (
     FitConstant("block_us", "Fixed time per block (µs)", 50, 1),
-    FitConstant("width_us", "More per block and 4,096 of width (µs)", 10, 1),
     FitConstant("doubling_us", "More per block and doubling of the GPUs (µs)", 5, 1),
     FitConstant("routing_us", "More per block for choosing experts (µs)", 30, 1),
+    FitConstant("fp8_us", "More per block for scaling the inputs of FP8 experts (µs)", 15, 1),
     FitConstant("latent_us", "More per block with latent attention (µs)", 30, 1),
     FitConstant("recurrent_us", "More per recurrent layer (µs)", 30, 1),
     FitConstant("sparse_us", "More per layer of sparse attention (µs)", 30, 1),
@@ -27,12 +27,14 @@ TIME_CONSTANTS = (
     FitConstant("bandwidth_share", "Share of memory bandwidth reached on weights", 0.8, 0.3),
     FitConstant("unpacking", "Time to read four-bit weights, against others", 1, 0.4),
     FitConstant("expert_read", "Time to read experts, against evenly used weights", 1, 0.4),
+    FitConstant("expert_unpacking", "The same again for four-bit experts without cores of their own", 1.2, 0.3),
     FitConstant("cache_read", "Time to read the KV cache, against weights", 1, 0.4),
     FitConstant("compute_share", "Share of BF16 peak speed reached on prompts", 0.6, 0.3),
     FitConstant("narrow_gain", "Power of a narrow type's datasheet gain that is reached", 0.7, 0.4),
     FitConstant("attention_share", "Share of BF16 peak speed reached on attention", 0.5, 0.5),
     FitConstant("expert_compute", "Time for experts' arithmetic, against other", 2, 0.7),
     FitConstant("step_compute", "Time for a step's arithmetic, against a prompt's", 1, 0.5),
+    FitConstant("expert_step_compute", "The same again for a mixture of experts", 1.5, 0.5),
     FitConstant("link_share", "Share of the speed of the link between GPUs that is reached", 0.7, 0.5),
     FitConstant("step_talk_ms", "More per GB of talk in a step, whose messages are small (ms)", 5, 1),
 )
@@ -49,7 +51,8 @@ RANGE_CONSTANTS = (
     FitConstant("high_width", "Logarithm of high ÷ likely rate, at leverage 1", 0.2),
     FitConstant("high_growth", "Power of the leverage by which that grows", 0.7),
     FitConstant("expert_doubt", "Widening of the range for a mixture of experts", 1.2),
-    FitConstant("tested_doubt", "Narrowing of the range by a load test", 0.7),
+    FitConstant("tested_doubt", "Narrowing of the range by a load test, at its own point", 0.5),
+    FitConstant("tested_reach", "Distance from that point over which the narrowing fades", 3),
 )
 # fmt: on
 FIT_CONSTANTS = TIME_CONSTANTS + MEMORY_CONSTANTS + RANGE_CONSTANTS
@@ -59,5 +62,6 @@ GPU_FACTORS = {
     "fixed": "Fixed time",
     "memory": "Memory speed",
     "compute": "Arithmetic speed",
+    "fp8": "Time for scaling FP8 experts",
     "doubt": "Width of the range",
 }

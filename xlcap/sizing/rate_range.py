@@ -15,6 +15,11 @@ def range_width(width: Num, doubt: Num, leverage: Num, growth: Num) -> Num:
     return width * doubt * leverage**growth
 
 
+def share_left(distance: Num, tested_doubt: Num, reach: Num) -> Num:
+    """The share of the range's width that a load test leaves."""
+    return 1 - (1 - tested_doubt) * np.exp(-distance / reach)
+
+
 RATE_RANGE = Chain(section="The range: real servers land inside it four times in five")
 link = RATE_RANGE.link
 
@@ -55,10 +60,36 @@ def upward_leverage(leverage: Num, limited_by: Num) -> Num:
     return pick(limited_by == "latency", leverage, 1)
 
 
+@link("Distance from your load test", "factor", only_if="has_range", otherwise="n/a")
+def point_distance(
+    has_point: Num,
+    concurrency: Num,
+    prompt_tokens: Num,
+    output_tokens: Num,
+    measured_concurrency: Num,
+    measured_prompt_tokens: Num,
+    measured_output_tokens: Num,
+) -> Num:
+    """0 at the test's own load and lengths, and 0.7 more for each doubling or halving. 1 without a typed point."""
+    load = np.absolute(np.log(concurrency / measured_concurrency))
+    prompt = np.absolute(np.log(prompt_tokens / measured_prompt_tokens))
+    output = np.absolute(np.log(output_tokens / measured_output_tokens))
+    return pick(has_point, load + prompt + output, 1)
+
+
 @link("Doubt", "factor", only_if="has_range", otherwise="n/a")
-def doubt(is_tested: Num, experts: Num, fit_tested_doubt: Num, fit_expert_doubt: Num, gpu_doubt_factor: Num) -> Num:
+def doubt(
+    is_tested: Num,
+    experts: Num,
+    point_distance: Num,
+    fit_tested_doubt: Num,
+    fit_tested_reach: Num,
+    fit_expert_doubt: Num,
+    gpu_doubt_factor: Num,
+) -> Num:
     """1 for a dense model on a measured GPU. Experts and other GPUs widen the range; a load test narrows it."""
-    return pick(is_tested, fit_tested_doubt, gpu_doubt_factor) * pick(experts > 0, fit_expert_doubt, 1)
+    tested = share_left(point_distance, fit_tested_doubt, fit_tested_reach)
+    return pick(is_tested, tested, gpu_doubt_factor) * pick(experts > 0, fit_expert_doubt, 1)
 
 
 @link("Low rate of one replica", "requests/s", only_if="has_range", otherwise="n/a")
