@@ -10,13 +10,13 @@ import xlcap
 from tests.support import repair_checks
 from tests.support.lambdas import OMITTED, Error, evaluate
 from tests.support.libreoffice import Book
-from xlcap.calls.declarations import CAPACITY_FIELDS
+from xlcap.calls.declarations import CAPACITY_FIELDS, RANGE_FIELDS
 from xlcap.cli import main
 from xlcap.workbook.lambdas import LAMBDA_FUNCTIONS
 
 A = ("Llama-3.3-70B", "H100", 2, 3000, 500, 50, "FP8")
 SETTINGS = {
-    "method": ("first-order", "First Order"),
+    "method": ("first-order", "First Order", "calibrated", "calibrated-2026-12-25"),
     "prefix_cache_hit": (0.3, "90%"),
     "max_context_tokens": (8000, "128k"),
     "TTFT ms": (300, 5000),
@@ -25,7 +25,16 @@ SETTINGS = {
     "overhead_gb": (0, 6),
     "bandwidth_efficiency": (0.5, 1),
     "compute_efficiency": (0.3, 1),
+    "shared_time_scale": (0.8, 1.5),
+    "request_time_scale": (0.8, 1.5),
+    "prompt_time_scale": (0.8, 1.5),
 }
+POINT = [
+    ["measured_concurrency", 16],
+    ["measured_prompt_tokens", "1k"],
+    ["measured_output_tokens", 300],
+    ["measured_tpot_ms", 22],
+]
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +63,7 @@ def random_calls(chance, model):
         return chance.choice([OMITTED, None, *values])
 
     table = [[label, chance.choice(values)] for label, values in SETTINGS.items() if chance.random() < 0.25]
-    settings = chance.choice([OMITTED, "first-order", table or None, [*table, [None, None]]])
+    settings = chance.choice([OMITTED, "first-order", table or None, [*table, [None, None]], table + POINT])
     replica = model, chance.choice(xlcap.gpu_info()), chance.choice([1, 2, 4, 8, 8, 16])
     types = optional("BF16", "fp8", "INT8", "NVFP4", "INT4"), optional("FP8", "bf 16")
     lengths = chance.choice([50, 922.5, "3k", 20000]), chance.choice([20, 500, 4000])
@@ -63,6 +72,7 @@ def random_calls(chance, model):
         ("KV_BYTES", model.lower(), optional(0, 1.5, "32k"), types[1], optional(64)),
         ("STEP_TIME", *replica, chance.choice([1, 7.5, 4000]), lengths[0], *types, settings),
         ("CAPACITY", *replica, *lengths, target, *types, field, settings),
+        ("CAPACITY", *replica, *lengths, 200, *types, chance.choice(RANGE_FIELDS), chance.choice([OMITTED, POINT])),
         ("REPLICAS", chance.uniform(0, 99), chance.uniform(0.1, 9), optional(1, "55%"), optional(2)),
         ("COST_PER_MTOK", 4, chance.uniform(0, 9), chance.uniform(1, 9999), optional("40%"), optional(15.75)),
         ("TRAIN_DAYS", chance.choice([model, "175B", 7e9]), "1.4T", 512, 400, optional(6), optional(0.9)),
@@ -76,7 +86,7 @@ def test_every_lambda_agrees_with_python_over_a_seeded_spread(path):
     assert {name for name, *_ in calls} == {function.name for function in LAMBDA_FUNCTIONS}
     for call, result in zip(calls, results, strict=True):
         assert result == in_python(*call), call
-    assert 10 < results.count("#NUM!") < 70
+    assert 10 < results.count("#NUM!") < 120
     assert "#VALUE!" not in results
 
 
@@ -106,6 +116,8 @@ BAD_CALLS = [
     ("CAPACITY", *A[:5], 0.05),
     ("CAPACITY", *A[:5], 0.05, None, None, "kv_tokens"),
     ("CAPACITY", *A, None, "speed"),
+    ("CAPACITY", *A, None, "requests_per_s_low", "first-order"),
+    ("CAPACITY", *A, None, None, POINT[1:]),
     ("CAPACITY", *A[:2], [[2], [4]], *A[3:], None, "all"),
     ("CAPACITY", *A, None, None, "second-order"),
     ("CAPACITY", *A, None, None, [["overhead", 3]]),

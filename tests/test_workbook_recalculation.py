@@ -8,7 +8,7 @@ import xlcap
 from tests.support.libreoffice import needs_libreoffice
 from tests.support.workbooks import after_typing
 from xlcap.plan.plan import make_plan
-from xlcap.plan.solve import outputs
+from xlcap.plan.solve import HEADROOM_OUTPUTS, RANGE_OUTPUTS, outputs
 
 pytestmark = needs_libreoffice
 
@@ -22,29 +22,40 @@ SETTINGS = {
     "overhead_gb": (0, 6),
     "bandwidth_efficiency": (0.5, 1),
     "compute_efficiency": (0.3, 1),
+    "request_time_scale": (0.8, 1.5),
+}
+POINT = {
+    "measured_concurrency": 16,
+    "measured_prompt_tokens": 1000,
+    "measured_output_tokens": 300,
+    "measured_tpot_ms": 22,
 }
 
 
 def random_plan(chance, model):
     settings = {key: chance.choice(values) for key, values in SETTINGS.items() if chance.random() < 0.2}
-    return settings | {
-        "method": "first-order",
-        "model": model,
-        "gpu": chance.choice(xlcap.gpu_info()),
-        "gpus_per_replica": chance.choice([1, 2, 4, 8, 8, 16]),
-        "weight_dtype": chance.choice([None, "BF16", "FP8", "INT8", "FP4", "INT4"]),
-        "kv_dtype": chance.choice(["BF16", "FP8"]),
-        "prompt_tokens": chance.choice([50, 922.5, 3000, 20000, 200000]),
-        "output_tokens": chance.choice([20, 500, 4000]),
-        "tpot_ms": chance.choice([3, 15, 50, 200, 60000]),
-        "peak_rps": chance.choice([0.1, 3, 250]),
-        "spares": chance.choice([0, 1]),
-        "gpu_hour_price": round(chance.uniform(1, 9), 4),
-    }
+    return (
+        settings
+        | chance.choice([{}, {}, POINT])
+        | {
+            "method": chance.choice(["first-order", "calibrated", "calibrated"]),
+            "model": model,
+            "gpu": chance.choice(xlcap.gpu_info()),
+            "gpus_per_replica": chance.choice([1, 2, 4, 8, 8, 16]),
+            "weight_dtype": chance.choice([None, "BF16", "FP8", "INT8", "FP4", "INT4"]),
+            "kv_dtype": chance.choice(["BF16", "FP8"]),
+            "prompt_tokens": chance.choice([50, 922.5, 3000, 20000, 200000]),
+            "output_tokens": chance.choice([20, 500, 4000]),
+            "tpot_ms": chance.choice([3, 15, 50, 200, 60000]),
+            "peak_rps": chance.choice([0.1, 3, 250]),
+            "spares": chance.choice([0, 1]),
+            "gpu_hour_price": round(chance.uniform(1, 9), 4),
+        }
+    )
 
 
 def by_the_functions(plan):
-    settings = {key: plan[key] for key in ("method", *SETTINGS) if key in plan}
+    settings = {key: plan[key] for key in ("method", *SETTINGS, *POINT) if key in plan}
     keys = ("model", "gpu", "gpus_per_replica", "prompt_tokens", "output_tokens", "tpot_ms", "weight_dtype", "kv_dtype")
     fields = {row[0]: row[1] for row in xlcap.capacity(*[plan[key] for key in keys], "all", settings)}
     replicas = xlcap.replicas(plan["peak_rps"], fields["requests_per_s"], spares=plan["spares"])
@@ -55,18 +66,22 @@ def by_the_functions(plan):
 
 def test_the_sheet_agrees_with_the_functions_for_every_model(default_workbook):
     chance = random.Random(2)
-    plans = [random_plan(chance, model) for model in xlcap.model_info() * 2]
+    plans = [random_plan(chance, model) for model in xlcap.model_info()]
     impossible = 0
     for plan, book in zip(plans, after_typing(default_workbook, *plans), strict=True):
         shown = [book[f"out_{name}"] for name in ("concurrency", "replica_rps", "replicas", "gpus", "cost_per_mtok")]
         assert book.errors() == {}, plan
         try:
             assert (book["out_status"], shown) == ("OK", pytest.approx(by_the_functions(plan), rel=1e-9)), plan
+            expected = outputs(make_plan(plan))
+            for name in RANGE_OUTPUTS + HEADROOM_OUTPUTS:
+                wanted = "n/a" if expected[name] is None else pytest.approx(expected[name], rel=1e-7, abs=1e-12)
+                assert book[f"out_{name}"] == wanted, (name, plan)
         except xlcap.ImpossiblePlanError as error:
             impossible += 1
             assert book["out_status"].split(":")[0][:20] == str(error).split(":")[0][:20], plan
             assert shown == ["no plan"] * 4 + ["n/a"], plan
-    assert 15 < impossible < len(plans) - 30
+    assert 5 < impossible < len(plans) - 15
 
 
 def test_example_a_typed_into_inputs(default_workbook):
@@ -78,7 +93,7 @@ def test_example_a_typed_into_inputs(default_workbook):
     assert base.row("What-if", "16,000")[:3] == pytest.approx([10, 0.395603, 22], abs=5e-7)
     assert base.row("What-if", "256,000 ✗")[-1] == "✗ one request does not fit"
     assert base.row("What-if", "BF16")[-1] == "✗ the weights do not fit"
-    assert base.row("What-if", 20)[:3] == pytest.approx([10, 0.979746, 10], abs=5e-7)
+    assert base.row("What-if", "20 ms")[:3] == pytest.approx([10, 0.979746, 10], abs=5e-7)
     assert (measured["out_replica_rps"], measured["out_gpus"]) == (1, 10)
     assert (idle["out_status"], idle["out_gpus"], idle["out_cost_per_mtok"], idle.errors()) == ("OK", 0, "n/a", {})
 
@@ -114,6 +129,8 @@ BAD_ENTRIES = [
     ({"override_experts": 8}, "experts_per_token"),
     ({"gpu": "MI355X", "gpu_hour_price": None}, "type a price"),
     ({"own_gpu_name": "H100"}, "GPU name"),
+    ({"method": "guess"}, "Method"),
+    ({"measured_tpot_ms": 30}, "all four"),
 ]
 
 
@@ -133,3 +150,21 @@ def test_the_training_case(default_workbook):
     assert (book["out_train_gpu_hours"], book["out_train_cost"]) == pytest.approx((98303.56, 231013.37), abs=0.005)
     assert (book["out_train_deadline_gpus"], book["out_train_deadline_server_gpus"]) == (410, 416)
     assert (halved["out_train_days"], halved["out_train_deadline_gpus"]) == (pytest.approx(2 * 15.999929), "n/a")
+
+
+def test_the_summary_sets_the_methods_side_by_side_and_a_load_test_narrows_the_range(default_workbook):
+    busy = {"peak_rps": 300}
+    plain, tested, measured, borrowed = after_typing(
+        default_workbook, busy, busy | POINT, busy | {"measured_rps": 1.0}, {"gpu": "B300"}
+    )
+    plan = ("Llama-3.3-70B", "H100", 2, 3000, 500, 50, "FP8")
+    rates = [pytest.approx(xlcap.capacity(*plan, settings=each)) for each in ("first-order", "calibrated", POINT)]
+    for book, last in ((plain, "no load test"), (tested, rates[2]), (measured, 1)):
+        assert book.row("Summary", "Requests a second per replica")[:3] == [*rates[:2], last]
+    widths = [book["out_high_gpus"] / book["out_low_gpus"] for book in (plain, tested, measured)]
+    assert widths[0] > widths[1] > widths[2] > 1
+    assert any(
+        "borrows the factors of the Blackwell" in str(text)
+        for (sheet, _), text in borrowed.cells.items()
+        if sheet == "Summary"
+    )

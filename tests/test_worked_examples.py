@@ -7,8 +7,8 @@ import pytest
 
 import xlcap
 from xlcap.calls.replica import read_replica
+from xlcap.sizing.first_order import weights_gb
 from xlcap.sizing.latency import latency_s, ttft_ms
-from xlcap.sizing.memory import weights_gb
 from xlcap.sizing.rules_of_thumb import in_flight, memory_by_rule_gb, operations_per_byte, tokens_in
 from xlcap.sizing.variance import hours_variance, price_variance
 

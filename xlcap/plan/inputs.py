@@ -61,11 +61,12 @@ LOAD_TEST = Section("For engineering: a load test", (
     *_settings(*LOAD_TEST_SETTINGS),
 ), "Optional, and the best way to narrow the range. Give the rate, or the four figures of one test.")
 QUOTES = Section("Quotes for other GPUs", tuple(each for n in QUOTE_NUMBERS for each in (
-    Input(f"quote_{n}_gpu", f"Quote {n}: GPU", "", GPUS.names, None, "It joins the ranking on Cheapest."),
+    Input(f"quote_{n}_gpu", f"Quote {n}: GPU", "",
+          GPUS.names, None, "With its price, it joins the ranking on Cheapest."),
     Input(f"quote_{n}_price", f"Quote {n}: price per GPU-hour", "unit money", q.GPU_HOUR_PRICE, None, "For one GPU."),
 )), "Optional.")
 ENGINEERING = Section("For engineering: the method and the server's limits", (
-    Input("method", "Method", "", METHODS, DEFAULT_METHOD, 
+    Input("method", "Method", "", METHODS, DEFAULT_METHOD,
           "Calibrated is fitted to real servers; its date keeps this plan's figures from moving. First-order is the "
           "textbook's best case."),
     *_settings("prefix_cache_hit", "max_context_tokens", "ttft_ms", "max_concurrency", "memory_utilization",

@@ -14,7 +14,7 @@ from ..sizing.arithmetic import UNSET
 from ..sizing.chain import found
 from ..sizing.load_test import PARTIAL_POINT
 from ..sizing.shape import WEIGHT_CONTRADICTIONS
-from .inputs import FORMAT_VERSION, INPUTS, catalogue_of
+from .inputs import FORMAT_VERSION, INPUTS, QUOTE_NUMBERS, catalogue_of
 from .kinds import Input, Text
 
 KEYS = Choices("a plan key", [*INPUTS, "format_version", "sources"], {entry.name: key for key, entry in INPUTS.items()})
@@ -64,7 +64,9 @@ def make_plan(given: Mapping[str, Any] | None = None, places: Mapping[str, str] 
     plan = Plan(values)
     model = plan.facts(MODELS, values["model"])
     plan.facts(GPUS, values["gpu"])
-    plan.facts(GPUS, values["train_gpu"], overridden=False)
+    for key in ("train_gpu", *(f"quote_{number}_gpu" for number in QUOTE_NUMBERS)):
+        if values[key]:
+            plan.facts(GPUS, values[key], overridden=False)
     if "model" in entries and "weight_dtype" not in entries:
         values["weight_dtype"] = model["weight_dtype"]
         sources.setdefault("weight_dtype", "As the model is published")

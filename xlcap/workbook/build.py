@@ -5,13 +5,28 @@ from pathlib import Path
 import numpy as np
 
 from ..calls.declarations import FUNCTIONS
+from ..catalog.fits import fit_of
 from ..errors import InputError
 from ..plan.plan import Plan
 from ..saving import check_writable, save
 from .cache import saved_with_values
 from .lambdas import LAMBDA_FUNCTIONS, define_lambdas
 from .layout import Book
-from .sheets import about, catalogue, examples, functions, inputs, sizing, summary, training, what_if, workings
+from .lookups import methods_with
+from .sheets import (
+    about,
+    catalogue,
+    cheapest,
+    estimates,
+    examples,
+    functions,
+    inputs,
+    sizing,
+    summary,
+    training,
+    what_if,
+    workings,
+)
 
 
 @np.errstate(all="ignore")  # the side of a `pick` that is not taken may divide by zero
@@ -20,16 +35,19 @@ def workbook_bytes(plan: Plan, lambdas: bool = False, udfs: bool = False) -> byt
     book.workbook.properties.creator = "xlcap"
     # Written in the order in which they feed each other, not the order of their tabs.
     entries = inputs.write(book["Inputs"], plan)
-    catalogue.write(book["Catalogue"])
+    fit = fit_of(plan["method"])
+    catalogue.write(book["Catalogue"], fit)
     cells = sizing.write(book["Sizing"], entries)
     workings.begin(book["Workings"])
-    sweep = what_if.write(book["What-if"], book["Workings"], cells)
+    methods = estimates.write_estimates(book["Workings"], cells)
+    what_if.write(book["What-if"], book["Workings"], cells)
+    cheapest.write(book["Cheapest"], book["Workings"], cells)
     training.write(book["Training"], entries)
     examples.write(book["Examples"], book["Workings"], udfs)
-    summary.write(book["Summary"], cells, sweep)
-    about.write(book["About"])
+    summary.write(book["Summary"], cells, methods)
+    about.write(book["About"], fit.name)
     if lambdas:
-        define_lambdas(book, sizing.CHAIN)
+        define_lambdas(book, sizing.CHAIN, methods_with(fit))
     if lambdas or udfs:
         functions.write(book["Functions"], FUNCTIONS if udfs else LAMBDA_FUNCTIONS, udfs)
     catalogue.write_constants(book["Catalogue"])

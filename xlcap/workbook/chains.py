@@ -55,10 +55,11 @@ def write_cases(
     headings: Sequence[Any],
     varying: Sequence[Varying],
     replaced: Cells | None = None,
+    held: Iterable[str] = (),
 ) -> list[Cells]:
     """Cases side by side. They differ from `base` in `varying` and, all alike, in `replaced`.
 
-    A link that neither touches gets no row: its cell in `base` serves.
+    A link that neither touches gets no row: its cell in `base` serves. So does that of a link in `held`.
     """
     replaced = replaced or {}
     sheet.headings("", ["Unit", *headings])
@@ -75,7 +76,7 @@ def write_cases(
     for row in varying:
         add(*row)
     changed = {*own[0], *replaced}
-    for link in chain.route(targets, given=changed):
+    for link in chain.route(targets, given={*changed, *held}):
         if link.name not in base or not changed.isdisjoint(link.depends_on):
             changed.add(link.name)
             add(link.name, link.label, link.unit, [link_formula(link, case) for case in cases])

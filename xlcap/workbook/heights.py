@@ -6,7 +6,7 @@ from typing import Any
 from ..formula import Formula
 
 _LINE_POINTS = 14.5
-_FIGURE = "1,000,000"  # stands in for whatever a cell may show
+_FIGURE = "1,000"  # stands in for whatever a cell may show
 # For the styles that wrap: characters that fit in one unit of column width.
 _DENSITY = {"note": 1.17, "input note": 1.15, "label": 1.08, "wrapped number": 1.05, "key label": 1.0}
 _DENSITY |= dict.fromkeys(("heading", "number heading", "note heading"), 1.0)

@@ -7,11 +7,15 @@ import numpy as np
 
 from ..catalog import GPUS, MODELS, Catalogue
 from ..catalog.facts import Fact
-from ..catalog.names import IGNORED_IN_NAMES
-from ..formula import Formula, Name, call
+from ..catalog.fits import Fit
+from ..catalog.names import IGNORED_IN_NAMES, Choices
+from ..formula import Formula, Name, call, join
 from ..sizing.arithmetic import UNSET, Num, is_set, or_else, pick
 from ..sizing.chain import TEXT, YES_NO, Chain, Finding, Link, choice_link
 from ..sizing.dtypes import DEFAULT_DTYPE
+from ..sizing.fit_constants import FIT_CONSTANTS, GPU_FACTORS
+from ..sizing.load_test import PARTIAL_POINT
+from ..sizing.methods import CALIBRATED, FIRST_ORDER
 from ..sizing.shape import CONTRADICTIONS, WEIGHT_CONTRADICTIONS
 
 SECTION = "Looked up in the Catalogue"
@@ -114,6 +118,34 @@ def bytes_per_kv(kv_dtype: Num) -> Num:
 DTYPE_SIZES = Chain({name: LOOKUPS.links[name] for name in ("bytes_per_weight", "bytes_per_kv")})
 
 
+@link("Is the method the calibrated one?", YES_NO)
+def is_calibrated(method: Num) -> Num:
+    """Both methods are worked out below, and this picks between them."""
+    return call("IFERROR", method != FIRST_ORDER, False)
+
+
+for _kind, _label in GPU_FACTORS.items():
+    _formula = partial(entry, GPUS, f"{_kind}_factor")
+    _note = "Calibrated: this GPU against an H100, beyond what their datasheets say."
+    LOOKUPS.add(
+        Link(f"gpu_{_kind}_factor", f"GPU factor: {_label.lower()}", "factor", _note, SECTION, _formula, ("gpu_row",))
+    )
+
+
+@link("Family that those are borrowed from", TEXT)
+def gpu_relative(gpu_row: Num) -> Num:
+    """Empty if the GPU was measured itself."""
+    return join(entry(GPUS, "relative", gpu_row, ""), Name('""'))  # an empty cell would read as 0
+
+
+FIT_CELLS = {f"fit_{each.name}": Name(f"const_fit_{each.name}") for each in FIT_CONSTANTS}
+
+
+def methods_with(fit: Fit) -> Choices:
+    """A workbook carries one fit."""
+    return Choices("a method", [fit.name, CALIBRATED, FIRST_ORDER])
+
+
 @link("Lowest on-demand list price", "unit money")
 def lowest_price(gpu_row: Num) -> Num:
     """Per GPU-hour. 0 if no provider lists this GPU."""
@@ -143,10 +175,21 @@ for _catalogue, _label in ((MODELS, "Anything wrong with the model"), (GPUS, "An
     LOOKUPS.add(choice_link(f"{_catalogue.argument}_flaw", _label, _FLAWS[_catalogue], _messages, SECTION))
 
 
+LOOKUPS.add(
+    choice_link(
+        "point_flaw",
+        "Anything missing from the load test",
+        [PARTIAL_POINT],
+        ["a load-test point needs all four of its figures."],
+        SECTION,
+    )
+)
+
+
 @link("The first of those", TEXT)
-def flaw(model_flaw: Num, gpu_flaw: Num) -> Num:
+def flaw(model_flaw: Num, gpu_flaw: Num, point_flaw: Num) -> Num:
     """Empty when nothing is missing or contradictory."""
-    return pick(model_flaw == "", gpu_flaw, model_flaw)
+    return pick(model_flaw == "", pick(gpu_flaw == "", point_flaw, gpu_flaw), model_flaw)
 
 
 @link("Are the inputs usable?", YES_NO)

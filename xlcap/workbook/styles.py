@@ -13,9 +13,11 @@ NUMBER_FORMATS = {
     "fine money": "$#,##0.0000",
     "share": "0.0%",
     "change": "+0%;-0%;0%",
+    "chance": "0.0%",
+    "µs": "#,##0.0",
     "parameters": '#,##0.0#,,," B"',
     "billions": '#,##0.0#,,," B"',
-    "GB": "#,##0.00",
+    "GB": "#,##0.00#",
     "ms": "#,##0.00#",
     "s": "#,##0.0",
     "days": "#,##0.0",
@@ -34,6 +36,7 @@ UNIT_WORDS = {
     "fine money": "$",
     "share": "%",
     "change": "%",
+    "chance": "%",
     "billions": "tokens",
 }
 UNIT_WORDS |= dict.fromkeys(("count", "text", "yes/no", "factor"), "")

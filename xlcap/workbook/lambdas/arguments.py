@@ -4,7 +4,6 @@ from typing import Any
 
 from ...calls.declarations import Argument
 from ...calls.settings import SETTINGS
-from ...catalog.fits import METHODS
 from ...catalog.names import Choices, name_key
 from ...formula import Formula, call, join
 from ...formula.lambdas import VALUE_ERROR, Steps, as_lambda, let, newer
@@ -92,12 +91,12 @@ def choice(choices: Choices, entry: Any, if_blank: Any) -> Formula:
     return newer("SWITCH", call("xlcap_key", entry), "", if_blank, *pairs, VALUE_ERROR)
 
 
-def read_settings(steps: Steps, table: Any, default_method: str) -> dict[str, Any]:
+def read_settings(steps: Steps, table: Any, methods: Choices, default_method: str) -> dict[str, Any]:
     """The method and every setting by its name in the chain, each as a step."""
     labels = ["method", *(setting.name for setting in SETTINGS)]
     typed = {label: steps.let(f"typed_{label}", call("xlcap_setting", table, name_key(label))) for label in labels}
     known_rows = sum(pick(entry == "", 0, 1) for entry in typed.values())
-    method = choice(METHODS, pick(size_of(table) == 1, table, typed["method"]), default_method)
+    method = choice(methods, pick(size_of(table) == 1, table, typed["method"]), default_method)
     read = {"method": pick(call("xlcap_filled_rows", table) == known_rows, method, VALUE_ERROR)}
     read |= {setting.variable: number(setting.quantity, typed[setting.name], "") for setting in SETTINGS}
     return {name: steps.let(name, formula) for name, formula in read.items()}

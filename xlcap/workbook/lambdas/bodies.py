@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ...calls import declarations as declared
-from ...calls.declarations import CAPACITY_FIELDS, FIELDS, Function
+from ...calls.declarations import CAPACITY_FIELDS, FIELDS, RANGE_FIELDS, Function
 from ...catalog import GPUS, MODELS
 from ...catalog.facts import DTYPES
+from ...catalog.names import Choices
 from ...formula import call, join
 from ...formula.lambdas import NUM_ERROR, VALUE_ERROR, Steps, newer, variable
 from ...sizing.arithmetic import MS_PER_S, UNSET, pick
@@ -16,19 +17,19 @@ from ...sizing.fleet import cost_per_million, replicas_for
 from ...sizing.methods import DEFAULT_METHOD, FIRST_ORDER
 from ...sizing.training import days_to_train
 from ..chains import link_formula
-from ..lookups import FROM_CATALOGUE_ALONE, entry, row_of
+from ..lookups import FIT_CELLS, FROM_CATALOGUE_ALONE, entry, row_of
 from .arguments import choice, numeric_argument, read_settings
 
 
 class Body:
     """A function's steps. Its arguments are the variables given_<name>."""
 
-    def __init__(self, function: Function, chain: Chain) -> None:
-        self.function, self.chain = function, chain
+    def __init__(self, function: Function, chain: Chain, methods: Choices) -> None:
+        self.function, self.chain, self.methods = function, chain, methods
         self.steps = Steps()
         self.given = {argument.name: variable(f"given_{argument.name}") for argument in function.arguments}
         self.read: dict[str, Any] = {}  # each an error if its argument is bad
-        self.cells: dict[str, Any] = FROM_CATALOGUE_ALONE | {"inputs_ok": True, "measured_rps": UNSET}
+        self.cells: dict[str, Any] = FROM_CATALOGUE_ALONE | FIT_CELLS | {"inputs_ok": True, "measured_rps": UNSET}
 
     def take(self, name: str, formula: Any) -> Any:
         self.read[name] = self.cells[name] = self.steps.let(name, formula)
@@ -52,7 +53,7 @@ class Body:
             self.take("chosen_weight_dtype", choice(DTYPES, self.given["weight_dtype"], ""))
 
     def settings(self, default_method: str) -> None:
-        settings = read_settings(self.steps, self.given["settings"], default_method)
+        settings = read_settings(self.steps, self.given["settings"], self.methods, default_method)
         self.read |= settings
         self.cells |= settings
 
@@ -93,12 +94,19 @@ def _capacity(body: Body) -> Any:
     body.numbers(gpus="gpus_per_replica", tpot_ms="tpot_target_ms")
     field = body.take("field", choice(FIELDS, body.given["field"], declared.DEFAULT_FIELD))
     body.check()
-    cells = body.solve([*CAPACITY_FIELDS, "serves", "flaw"])
-    links = [body.chain.links[name] for name in CAPACITY_FIELDS]
-    table = newer("VSTACK", *[newer("HSTACK", link.name, cells[link.name], link.unit, link.label) for link in links])
-    values = newer("SWITCH", field, *[part for name in CAPACITY_FIELDS for part in (name, cells[name])], table)
+    fields = (*CAPACITY_FIELDS, *RANGE_FIELDS)
+    cells = body.solve([*fields, "serves", "flaw"])
+
+    def rows(names: Iterable[str]) -> Any:
+        links = [body.chain.links[name] for name in names]
+        return newer("VSTACK", *[newer("HSTACK", link.name, cells[link.name], link.unit, link.label) for link in links])
+
+    plain = body.steps.let("plain_rows", rows(CAPACITY_FIELDS))
+    table = pick(cells["is_calibrated"], newer("VSTACK", plain, rows(RANGE_FIELDS)), plain)
+    values = newer("SWITCH", field, *[part for name in fields for part in (name, cells[name])], table)
     always = call("OR", *[field == name for name in declared.FIELDS_OF_ANY_PLAN])
-    return pick(cells["flaw"] == "", pick(cells["serves"] | always, values, NUM_ERROR), VALUE_ERROR)
+    has_field = cells["is_calibrated"] | ~call("OR", *[field == name for name in RANGE_FIELDS])
+    return pick((cells["flaw"] == "") & has_field, pick(cells["serves"] | always, values, NUM_ERROR), VALUE_ERROR)
 
 
 def _train_days(body: Body) -> Any:

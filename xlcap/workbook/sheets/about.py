@@ -11,6 +11,7 @@ SHEETS = {  # in the order of their tabs
     "Inputs": "Everything that you can change. Yellow cells with blue text are yours; all others are worked out.",
     "Sizing": "From the model's size to the number of GPUs, step by step.",
     "What-if": "Other number types, replica sizes, latency targets and prompt lengths.",
+    "Cheapest": "Every GPU with a price, ranked by what your plan would cost on it.",
     "Training": "The days and cost of a training run.",
     "Functions": "Functions such as REPLICAS that you can type into this workbook, with examples.",
     "Examples": "Worked examples with known answers, which prove the formulas.",
@@ -30,6 +31,14 @@ _METHOD = {
     "Fleet": (
         "The smaller cap gives one replica's rate. Peak load, divided by that rate and your target utilization, "
         "gives the replicas."
+    ),
+    "Calibrated": (
+        "The default. It adds the fixed time of every layer, talk between GPUs and the real size of weights, with "
+        "constants fitted to some 2,400 measurements by InferenceX (SemiAnalysis), NVIDIA and AMD."
+    ),
+    "Low and high": (
+        "Four measured servers in five deliver a rate inside the range. It covers a server's speed only, and not "
+        "your traffic or prices."
     ),
     "First-order": (
         "The textbook method: GPUs reach 75% of their memory bandwidth and 50% of their arithmetic speed, and "
@@ -76,7 +85,7 @@ _GLOSSARY = {
 }
 
 
-def write(sheet: Sheet) -> None:
+def write(sheet: Sheet, fit_name: str) -> None:
     sheet.begin("About this workbook", "What is where, how the numbers are made, and what the words mean.", [28, 112])
     sheet.section("Sheets")
     for title in list(sheet.book.sheets)[:-1]:
@@ -90,3 +99,4 @@ def write(sheet: Sheet) -> None:
     sheet.section("Version")
     sheet.add(("Made by", "label"), (f"xlcap {__version__}", "label"))
     sheet.book.name("format_version", sheet.add(("Format version", "label"), (FORMAT_VERSION, "label"))[1])
+    sheet.book.name("fit_name", sheet.add(("Calibration", "label"), (fit_name, "label"))[1])

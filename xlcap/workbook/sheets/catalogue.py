@@ -4,19 +4,21 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...catalog import GPUS, MODELS, Catalogue, api_prices, gpu_prices, on_demand_prices
+from ...catalog.fits import Fit
 from ...formula import Name, call, join
 from ...formula.text import constant_name
 from ...sizing.arithmetic import or_else, pick
 from ...sizing.dtypes import BYTES_PER_VALUE, DEFAULT_DTYPE
+from ...sizing.fit_constants import FIT_CONSTANTS, GPU_FACTORS
 from ..layout import Sheet, span
-from ..lookups import column, key_of
+from ..lookups import FIT_CELLS, column, key_of, methods_with
 from ..styles import number_format
 
 Column = tuple[str, str, str]  # key, heading, unit; "text" for words
 _PROVENANCE: Column = ("provenance", "Date, notes and source", "text")
 
 
-def write(sheet: Sheet) -> None:
+def write(sheet: Sheet, fit: Fit) -> None:
     purpose = "Reference data. To change a figure for your plan, use an override or your own row on Inputs."
     sheet.begin("Catalogue", purpose, [42, *[13] * 22, 40], freeze="B4")
     models = [MODELS.stated(name) for name in MODELS.records]
@@ -35,13 +37,20 @@ def write(sheet: Sheet) -> None:
     prices: list[Column] = [
         (f"{word}_price", f"{word.title()} list price", "unit money") for word in ("lowest", "median", "highest")
     ]
-    gpus = [GPUS.stated(name) | _price_range(name) for name in GPUS.records]
+    gpus = [
+        GPUS.stated(name) | _price_range(name) | _factors(fit, name, record["family"])
+        for name, record in GPUS.records.items()
+    ]
+    factors: list[Column] = [
+        (f"{kind}_factor", f"Factor: {label.lower()}", "factor") for kind, label in GPU_FACTORS.items()
+    ]
+    factors.append(("relative", "Factors borrowed from", ""))
     sheet.section("GPUs", "Dense speeds. Prices are US dollars per GPU-hour on demand, from the list below.")
     _table(
         sheet,
         "gpu",
-        [("name", "GPU", "text"), *_facts(GPUS), *prices, ("price_date", "Prices as of", ""), _PROVENANCE],
-        [*gpus, _own_row(GPUS)],
+        [("name", "GPU", "text"), *_facts(GPUS), *prices, ("price_date", "Prices as of", ""), *factors, _PROVENANCE],
+        [*gpus, _own_row(GPUS) | _factors(fit, "", "")],
     )
 
     sheet.section("GPU list prices", "Prices for one GPU differ threefold, and negotiated ones are lower. Get a quote.")
@@ -71,6 +80,22 @@ def write(sheet: Sheet) -> None:
     _table(sheet, "dtype", [("name", "Type", "text"), ("bytes", "Bytes per value", "0.0")], rows)
     for catalogue in (MODELS, GPUS):
         _write_spellings(sheet, catalogue)
+    _write_fit(sheet, fit)
+
+
+def _factors(fit: Fit, gpu: str, family: str) -> dict[str, Any]:
+    return {name.removeprefix("gpu_"): value for name, value in fit.gpu_inputs(gpu, family).items()}
+
+
+def _write_fit(sheet: Sheet, fit: Fit) -> None:
+    sheet.section("Methods")
+    _table(sheet, "method", [("name", "Method", "text")], [{"name": name} for name in methods_with(fit).names])
+    sheet.section(f"Constants of {fit.name}", "Fitted to InferenceX (SemiAnalysis), NVIDIA and AMD measurements.")
+    sheet.headings("Constant", ["Value"])
+    for each in FIT_CONSTANTS:
+        name = FIT_CELLS[f"fit_{each.name}"].text
+        row = sheet.add((each.label, "label"), (fit.constants[each.name], "number", "General"), (name, "long note"))
+        sheet.book.name(name, row[1])
 
 
 def write_constants(sheet: Sheet) -> None:

@@ -7,6 +7,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from ...catalog import GPUS, MODELS
 from ...catalog.facts import DTYPES
+from ...catalog.fits import METHODS
 from ...catalog.names import Choices
 from ...formula import Formula, Name, Ref, call, join, sentence
 from ...formula.text import address
@@ -17,7 +18,7 @@ from ...quantities import Quantity
 from ...sizing.arithmetic import is_set, pick
 from ..chains import unit_word
 from ..layout import CROSS, Sheet, span
-from ..lookups import column, entry, key_of, matching, row_of
+from ..lookups import FIT_CELLS, column, entry, key_of, matching, row_of
 from ..styles import PALE_RED, RED, fill
 
 LABEL, VALUE, SOURCE, CHECK = 1, 2, 5, 6
@@ -46,12 +47,16 @@ def write(sheet: Sheet, plan: Plan) -> dict[str, Any]:
         cells.pop("weight_dtype"),
         cells.pop("gpu_hour_price"),
     )
-    return cells | {
-        "entries_ok": Name("entries_ok"),
-        "overrides": overrides,
-        "model_overrides_apply": True,
-        "gpu_overrides_apply": True,
-    }
+    return (
+        cells
+        | FIT_CELLS
+        | {
+            "entries_ok": Name("entries_ok"),
+            "overrides": overrides,
+            "model_overrides_apply": True,
+            "gpu_overrides_apply": True,
+        }
+    )
 
 
 def _write_input(sheet: Sheet, each: Input, plan: Plan, is_override: bool) -> Ref:
@@ -114,14 +119,15 @@ def _price_range() -> Any:
 def advice(each: Input) -> str:
     if each.key in _OWN_NAMES:
         return "a name that is not in the Catalogue already."
-    return each.kind.advice
+    return "a method from the list." if each.kind is METHODS else each.kind.advice
 
 
 def _options(each: Input) -> Name | None:
     catalogue = catalogue_of(each)
     if catalogue:
         return column(catalogue.argument, "name")
-    return column("dtype", "name") if each.kind is DTYPES else None
+    table = "dtype" if each.kind is DTYPES else "method" if each.kind is METHODS else None
+    return column(table, "name") if table else None
 
 
 def is_valid(each: Input, cell: Formula) -> Any:

@@ -3,23 +3,29 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ...formula import call, join, sentence
-from ...plan.solve import SIZING_OUTPUTS
-from ...sizing.arithmetic import is_set, pick
+from ...plan.solve import HEADROOM_OUTPUTS, RANGE_OUTPUTS, SIZING_OUTPUTS
+from ...sizing.arithmetic import UNSET, is_set, pick
 from ...sizing.chain import Finding
-from ...sizing.methods import CHAINS, DEFAULT_METHOD
+from ...sizing.methods import EITHER_METHOD
 from ...sizing.verdict import CAUTIONS, OBSTACLES, OK
 from ..chains import Cells, write_explained
 from ..layout import CROSS, PROBLEM, STATUS, Sheet, span
 from ..lookups import LOOKUPS
 from .inputs import ENTRY_PROBLEM
 
-CHAIN = LOOKUPS + CHAINS[DEFAULT_METHOD].gated("inputs_ok")
+CHAIN = LOOKUPS + EITHER_METHOD.gated("inputs_ok")
+# What a load test of the plan's replica leaves behind, and the same with none.
+SCALES = ("shared_scale", "request_scale", "prompt_scale", "is_tested")
+NO_LOAD_TEST: Cells = dict.fromkeys(SCALES, 1) | {"is_tested": np.False_, "measured_rps": UNSET}
 _KEY_LINKS = ("memory_cap", "latency_cap", *SIZING_OUTPUTS)
 _SHOWN = (
     *_KEY_LINKS,
     *("kv_tokens", "limited_by", "tpot_ms", "ttft_ms", "latency_s", "output_tokens_per_s", "lone_ttft_ms"),
     *("cost_per_mtok_flat_out", "cost_per_thousand_requests", "max_context", "lowest_price", "verdict"),
+    *("is_borrowed", *RANGE_OUTPUTS, *HEADROOM_OUTPUTS),
 )
 
 
@@ -30,7 +36,7 @@ def write(sheet: Sheet, entries: Cells) -> dict[str, Any]:
     )
     sheet.begin("Sizing", purpose, [44, 24, 12, 84])
     cells = write_explained(sheet, CHAIN.route(_SHOWN), entries, key=_KEY_LINKS)
-    for name in SIZING_OUTPUTS:
+    for name in SIZING_OUTPUTS + RANGE_OUTPUTS + HEADROOM_OUTPUTS:
         sheet.book.name(f"out_{name}", cells[name])
     for name in ("model_row", "gpu_row"):
         sheet.book.name(f"plan_{name}", cells[name])

@@ -1,22 +1,17 @@
 """Summary: the answer on one page."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from ...formula import Ref, call, sentence
+from ...formula import call, sentence
 from ...sizing.arithmetic import is_set, pick
 from ..chains import Cells
 from ..layout import Sheet, span
-from ..styles import with_unit
-from .what_if import chart_sweep
 
 
-def write(sheet: Sheet, cells: Cells, sweep: tuple[Ref, Ref]) -> None:
-    sheet.begin(
-        "What will this model cost to run?",
-        "Change the yellow cells on Inputs, and everything here follows.",
-        [36, 17, 58],
-        portrait=True,
-    )
+def write(sheet: Sheet, cells: Cells, estimates: Mapping[str, Cells]) -> None:
+    purpose = "Change the yellow cells on Inputs, and everything here follows."
+    sheet.begin("What will this model cost to run?", purpose, [30, 13, 13, 13, 48], portrait=True)
     sheet.worksheet.page_setup.fitToHeight = 1
 
     def say(template: str, otherwise: Any = "") -> Any:
@@ -39,46 +34,63 @@ def write(sheet: Sheet, cells: Cells, sweep: tuple[Ref, Ref]) -> None:
     sheet.line(pick(cells["has_plan"], _what_decided(cells), ""))
 
     sheet.section("The figures")
-    sheet.figure(
-        "GPUs",
-        cells["gpus"],
-        with_unit("GPUs"),
-        say("Replicas (running copies of the model): {replicas:,.0f}. GPUs in each: {gpus_per_replica:,.0f}."),
-        key=True,
+    sheet.headings("", ["Likely", "Low", "High"], ["Basis"])
+    for label, name, unit, basis in (
+        (
+            "GPUs",
+            "gpus",
+            "count",
+            say("Replicas (copies of the model): {replicas:,.0f}. GPUs in each: {gpus_per_replica:,.0f}."),
+        ),
+        (
+            "GPU cost a month",
+            "gpu_cost_per_month",
+            "money",
+            say("Left on for 730 hours at ${gpu_hour_price:,.2f} per GPU-hour."),
+        ),
+        (
+            "Cost per million tokens",
+            "cost_per_mtok",
+            "unit money",
+            "GPUs only, output tokens, the whole fleet at peak load.",
+        ),
+    ):
+        ends = [(cells[f"{case}_{name}"], "number", unit) for case in ("low", "high")]
+        sheet.add((label, "key label"), (cells[name], "key number", unit), *ends, (basis, "note"))
+    waiting = (
+        "Chance that a request has to wait at peak: {wait_chance:.1%}. With one replica down: "
+        "{wait_chance_one_down:.1%}."
     )
-    sheet.figure(
-        "GPU cost a month",
-        cells["gpu_cost_per_month"],
-        "money",
-        say("Left on for 730 hours at ${gpu_hour_price:,.2f} per GPU-hour."),
-        key=True,
-    )
-    sheet.figure(
-        "Cost per million tokens",
-        cells["cost_per_mtok"],
-        "unit money",
-        "Basis: GPUs only, output tokens, the whole fleet at peak load.",
-        key=True,
-    )
-    sheet.figure(
-        "Rate of one replica",
-        cells["replica_rps"],
-        with_unit("req/s", 2),
-        pick(is_set(cells["measured_rps"]), "Measured.", "Estimated."),
-    )
+    sheet.line(pick(cells["has_places"], sentence(waiting, cells), ""))
 
     sheet.section("How far to trust it")
-    sheet.line(
-        pick(
-            is_set(cells["measured_rps"]),
-            "The rate of a replica is your own measurement, so this is as good as that load test.",
-            "This is the first-order (textbook) estimate. Real servers are often 2 or more times slower: get a "
-            "load test.",
-        )
-    )
+    sheet.line(_trust(cells))
+    sheet.headings("", list(estimates), [""])
+    for label, name, unit, note in (
+        ("Requests a second per replica", "replica_rps", "0.00", "First-order is the textbook's best case."),
+        ("GPUs needed", "gpus", "count", "Calibrated is fitted to real servers."),
+        ("Their cost a month", "gpu_cost_per_month", "money", "Measured is from your own load test, on Inputs."),
+    ):
+        sheet.add((label, "label"), *[(case[name], "number", unit) for case in estimates.values()], (note, "note"))
     for caution in _first_cautions(cells["cautions"]):
         sheet.line(caution, "warning")
-    chart_sweep(sheet, sweep)
+
+
+def _trust(cells: Cells) -> Any:
+    calibrated = pick(
+        cells["is_tested"],
+        "Your load test corrects the estimate, and narrows the range from low to high.",
+        "Four real servers in five land between low and high. A load test narrows that range.",
+    )
+    return pick(
+        is_set(cells["measured_rps"]),
+        "The rate is your own measurement. Low and high allow only for running that test again.",
+        pick(
+            cells["is_calibrated"],
+            calibrated,
+            "You chose first-order, a best case with no range. Real servers often need several times the GPUs.",
+        ),
+    )
 
 
 def _what_decided(cells: Cells) -> Any:

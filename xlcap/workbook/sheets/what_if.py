@@ -1,4 +1,4 @@
-"""What-if: the plan with one thing changed at a time, and the context-length sweep."""
+"""What-if: the plan with one thing changed at a time, and sweeps of the latency target and the prompt length."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from ..chains import Cells, write_cases
 from ..charts import add_chart
 from ..layout import CROSS, Sheet, span
 from ..styles import with_unit
-from .sizing import CHAIN
+from .sizing import CHAIN, SCALES
 
 
 @dataclass(frozen=True)
@@ -32,15 +32,9 @@ _LEVERS = (
         (1, 2, 4, 8),
         "Larger replicas have more room, but come in bigger steps and one failure stops more.",
     ),
-    Lever(
-        "tpot_target_ms",
-        "Latency target",
-        "ms",
-        (20, 30, 50, 100),
-        "Slower answers let more requests share a GPU, until memory runs out.",
-    ),
     Lever("kv_dtype", "KV cache type", "text", ("BF16", "FP8"), QUALITY_WARNING),
 )
+_LATENCY_TARGETS_MS = (15, 20, 25, 30, 40, 50, 75, 100)
 _PROMPTS = (1_000, 4_000, 8_000, 16_000, 32_000, 64_000, 128_000, 256_000)
 _RESULTS = (
     ("concurrency", "Requests in flight per replica", "count"),
@@ -59,9 +53,11 @@ _ADVICE = (
 )
 
 
-def write(sheet: Sheet, workings: Sheet, base: Cells) -> tuple[Ref, Ref]:
-    """Returns the sweep's labels and costs, for a chart."""
-    purpose = "Your plan with one thing changed. All rows are estimates, so a measured rate is left out here."
+def write(sheet: Sheet, workings: Sheet, base: Cells) -> None:
+    purpose = (
+        "Your plan with one thing changed. All rows are estimates: a measured rate is left out, but a load "
+        "test's scale is kept."
+    )
     sheet.begin("What if we chose differently?", purpose, [20, *[14] * len(_RESULTS), 32])
     changes: list[tuple[str, Any]] = [
         ("", None),
@@ -78,25 +74,40 @@ def write(sheet: Sheet, workings: Sheet, base: Cells) -> tuple[Ref, Ref]:
     ]
     headings = ["Your plan", *(f"{lever.label} {value}" for lever in _LEVERS for value in lever.values)]
     workings.section("What-if: alternatives", width=len(headings) + 2)
-    cases = iter(write_cases(workings, CHAIN, _TARGETS, base, headings, varying, {"measured_rps": UNSET}))
+    cases = iter(write_cases(workings, CHAIN, _TARGETS, base, headings, varying, {"measured_rps": UNSET}, SCALES))
     sheet.section("Your plan")
-    _table(sheet, "", [("As on Inputs", next(cases))], "")
+    _table(sheet, "", [("As on Inputs", next(cases))])
     for lever in _LEVERS:
         sheet.section(lever.label, lever.note)
         rows = [(case[lever.name], case) for _, case in zip(lever.values, cases, strict=False)]
-        _table(sheet, lever.label, rows, with_unit("ms") if lever.unit == "ms" else "")
-    return _write_sweep(sheet, workings, base)
+        _table(sheet, lever.label, rows)
+    _write_latency_sweep(sheet, workings, base)
+    _write_sweep(sheet, workings, base)
 
 
 def _safe(base: Cells, name: str) -> Any:
     return pick(base["inputs_ok"], base[name], "no plan")
 
 
-def _write_sweep(sheet: Sheet, workings: Sheet, base: Cells) -> tuple[Ref, Ref]:
+def _write_latency_sweep(sheet: Sheet, workings: Sheet, base: Cells) -> None:
+    workings.section("What-if: latency target", width=len(_LATENCY_TARGETS_MS) + 2)
+    varying = [("tpot_target_ms", "Latency target", "ms", _LATENCY_TARGETS_MS)]
+    headings = [f"{target} ms" for target in _LATENCY_TARGETS_MS]
+    cases = write_cases(workings, CHAIN, _TARGETS, base, headings, varying, {"measured_rps": UNSET}, SCALES)
+    sheet.section("Latency target", "Slower answers let more requests share a GPU, until memory runs out.")
+    labels = [join(case["tpot_target_ms"], " ms", pick(case["serves"], "", f" {CROSS}")) for case in cases]
+    rows = _table(sheet, "Latency target", list(zip(labels, cases, strict=True)))
+    sheet.gap()
+    _chart(sheet, "Faster answers cost more", f"Latency target, per token ({CROSS} = cannot be met)", rows)
+
+
+def _write_sweep(sheet: Sheet, workings: Sheet, base: Cells) -> None:
     workings.section("What-if: prompt length", width=len(_PROMPTS) + 2)
     varying = [("prompt_tokens", "Prompt length", "tokens", _PROMPTS)]
     replaced = {"measured_rps": UNSET, "max_context_tokens": UNSET}
-    cases = write_cases(workings, CHAIN, _TARGETS, base, [f"{tokens:,} in" for tokens in _PROMPTS], varying, replaced)
+    cases = write_cases(
+        workings, CHAIN, _TARGETS, base, [f"{tokens:,} in" for tokens in _PROMPTS], varying, replaced, SCALES
+    )
     sheet.section(
         "Prompt length",
         "Long prompts cost more than in proportion: the work on a prompt grows with its square.",
@@ -105,38 +116,29 @@ def _write_sweep(sheet: Sheet, workings: Sheet, base: Cells) -> tuple[Ref, Ref]:
         join(call("FIXED", case["prompt_tokens"], 0), pick(case["serves"], _beyond_context(case), f" {CROSS}"))
         for case in cases
     ]
-    rows = _table(sheet, "Prompt tokens", list(zip(labels, cases, strict=True)), "")
+    rows = _table(sheet, "Prompt tokens", list(zip(labels, cases, strict=True)))
     sheet.line("* longer than the context that the model is published for.", "aside")
     for line in _ADVICE:
         sheet.line(line)
     sheet.gap()
-    sweep = span([row[0] for row in rows]), span([row[_TARGETS.index("cost_per_mtok")] for row in rows])
-    chart_sweep(sheet, sweep)
-    return sweep
+    _chart(sheet, "Longer prompts cost more", f"Prompt tokens ({CROSS} = no plan at this length)", rows)
 
 
 def _beyond_context(case: Cells) -> Any:
     return pick((case["max_context"] > 0) & (case["request_tokens"] > case["max_context"]), " *", "")
 
 
-def chart_sweep(sheet: Sheet, sweep: tuple[Ref, Ref]) -> None:
-    title = "Longer prompts cost more: GPU cost per million output tokens, at peak"
-    categories = (f"Prompt tokens ({CROSS} = no plan at this length)", sweep[0])
-    add_chart(
-        sheet,
-        title,
-        categories,
-        ("$ per million output tokens", "money"),
-        [("Cost", sweep[1])],
-        labelled=True,
-    )
+def _chart(sheet: Sheet, lesson: str, axis: str, rows: Sequence[Sequence[Ref]]) -> None:
+    labels, costs = (span([row[place] for row in rows]) for place in (0, _TARGETS.index("cost_per_mtok")))
+    title = f"{lesson}: GPU cost per million output tokens, at peak"
+    add_chart(sheet, title, (axis, labels), ("$ per million output tokens", "money"), [("Cost", costs)], labelled=True)
 
 
-def _table(sheet: Sheet, heading: str, rows: Sequence[tuple[Any, Cells]], unit: str) -> list[list[Ref]]:
+def _table(sheet: Sheet, heading: str, rows: Sequence[tuple[Any, Cells]]) -> list[list[Ref]]:
     sheet.headings(heading, [label for _, label, _ in _RESULTS], ["Verdict"])
     written = [
         sheet.add(
-            (label, "label", unit),
+            (label, "label"),
             *[(case[name], "number", shown) for name, _, shown in _RESULTS],
             (case["verdict"], "mark"),
         )

@@ -8,4 +8,4 @@ def begin(sheet: Sheet) -> None:
         "For auditors: the rows of Sizing, repeated for each alternative. A row that does not change is read from "
         "Sizing."
     )
-    sheet.begin("Workings", purpose, [44, 11, *[16] * 24], freeze="C4")
+    sheet.begin("Workings", purpose, [44, 11, *[16] * 80], freeze="C4")

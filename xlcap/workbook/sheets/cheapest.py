@@ -1,0 +1,147 @@
+"""Cheapest: every priced GPU and replica size, ranked by the monthly cost of meeting the plan."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...catalog import GPUS, median_price
+from ...formula import call, join, sentence
+from ...plan.inputs import QUOTE_NUMBERS
+from ...sizing.arithmetic import UNSET, Constant, is_set, pick
+from ...sizing.offers import REPLICA_SIZES
+from ..chains import Cells, write_cases
+from ..layout import FIRST_ROW, Sheet, span
+from ..lookups import entry, row_of
+from ..ranking import write_ranks, write_row
+from .sizing import CHAIN, NO_LOAD_TEST
+
+LAST = Constant(1e30, "last", "A cost that sorts last")
+UNOFFERED = Constant(1e31, "unoffered", "A cost that sorts after that")
+_COLUMNS = (
+    ("gpus_per_replica", "GPUs per replica", "count"),
+    ("gpu_hour_price", "Price per GPU-hour", "unit money"),
+    ("basis", "Price from", ""),
+    ("gpus", "GPUs", "count"),
+    ("offer_cost", "GPU cost a month", "money"),
+    ("low_gpu_cost_per_month", "Low", "money"),
+    ("high_gpu_cost_per_month", "High", "money"),
+    ("cost_per_mtok", "Per million output tokens, at peak", "unit money"),
+)
+_TERMS = 3  # the columns that every offer has, even one that cannot serve
+
+
+def write(sheet: Sheet, workings: Sheet, base: Cells) -> None:
+    purpose = (
+        "Your plan on every GPU with a price. All rows are estimates, without your load test. Add quotes on Inputs."
+    )
+    sheet.begin("What is the cheapest way to serve it?", purpose, [7, 22, 10, 11, 12, 9, 12, 12, 12, 18, 42])
+    cases = _write_offers(workings, base)
+    sheet.gap(2)
+    sheet.section(
+        "Ranked by GPU cost a month",
+        "Where ranges overlap, the order is not certain. List prices differ threefold between providers.",
+    )
+    best = _write_ranking(sheet, workings, cases)
+    answer = sentence(
+        "Cheapest: {gpus:,.0f} × {gpu}, {gpus_per_replica:,.0f} to a replica, at ${offer_cost:,.0f} a month "
+        "(price: {basis}).",
+        best,
+    )
+    sheet.put(
+        FIRST_ROW, 1, pick(is_set(best["offer_cost"]), answer, "No GPU in the list can serve this plan."), "headline"
+    )
+    own = sentence("Your plan as it stands costs ${gpu_cost_per_month:,.0f} a month.", base)
+    sheet.put(FIRST_ROW + 1, 1, pick(base["has_plan"], own, ""), "line")
+
+
+def _offers(base: Cells) -> list[tuple[Any, Any, str, Any]]:
+    """Each offer's GPU, price and basis, and whether it is made. One that is not borrows the plan's GPU."""
+    offers = [(base["gpu"], base["gpu_hour_price"], "your plan", True)]
+    for number in QUOTE_NUMBERS:
+        gpu, price = base[f"quote_{number}_gpu"], base[f"quote_{number}_price"]
+        facts = [entry(GPUS, fact.name, row_of(GPUS, gpu)) for fact in GPUS.facts if fact.required]
+        offers.append((gpu, price, "your quote", is_set(price) & (call("MIN", *facts) > 0)))
+    return offers + [(name, UNSET, "list median", True) for name in GPUS.records if median_price(name)]
+
+
+def _write_offers(workings: Sheet, base: Cells) -> list[Cells]:
+    offers = [(*offer, size) for offer in _offers(base) for size in REPLICA_SIZES]
+    workings.section("Cheapest: each GPU and replica size", width=len(offers) + 2)
+    made = write_row(
+        workings, "Is it on offer?", [pick(base["inputs_ok"] & offer[3], 1, 0) for offer in offers], "yes/no"
+    )
+    varying = [
+        (
+            "gpu",
+            "GPU",
+            "text",
+            [
+                pick(on, offer[0], pick(base["inputs_ok"], base["gpu"], ""))
+                for on, offer in zip(made, offers, strict=True)
+            ],
+        ),
+        (
+            "quoted_price",
+            "Quoted price",
+            "unit money",
+            [pick(on, offer[1], UNSET) for on, offer in zip(made, offers, strict=True)],
+        ),
+        ("basis", "Price from", "text", [offer[2] for offer in offers]),
+        ("gpus_per_replica", "GPUs per replica", "count", [offer[4] for offer in offers]),
+        ("is_offered", "In the ranking?", "yes/no", made),
+        (
+            "gpu_overrides_apply",
+            "Do your overrides apply?",
+            "yes/no",
+            [pick(on, int(offer[2] == "your plan"), 1) for on, offer in zip(made, offers, strict=True)],
+        ),
+    ]
+    targets = [name for name, _, _ in _COLUMNS] + ["offer_verdict", "cost_per_mtok_flat_out", "is_borrowed"]
+    headings = [f"Offer {place}" for place in range(1, len(offers) + 1)]
+    return write_cases(workings, CHAIN, targets, base, headings, varying, NO_LOAD_TEST, held=["inputs_ok"])
+
+
+def _write_ranking(sheet: Sheet, workings: Sheet, cases: Sequence[Cells]) -> Cells:
+    """Returns the first row."""
+    costs = [
+        pick(case["is_offered"], pick(case["is_candidate"], case["offer_cost"], LAST), UNOFFERED) for case in cases
+    ]
+    ties = [pick(case["is_candidate"], case["cost_per_mtok_flat_out"], 0) for case in cases]
+    ranks = write_ranks(
+        workings, write_row(workings, "Sort by", costs, "General"), write_row(workings, "Then by", ties, "General")
+    )
+    rows_at = write_row(
+        workings,
+        "Offer at each rank",
+        [
+            call("MATCH", call("COUNT", cases[0]["gpus_per_replica"].to(case["gpus_per_replica"])), ranks, 0)
+            for case in cases
+        ],
+    )
+    sheet.add(
+        ("Rank", "heading"),
+        ("GPU", "heading"),
+        *[(label, "number heading") for _, label, _ in _COLUMNS],
+        ("Verdict", "note heading"),
+    )
+    written = []
+    for rank, place in enumerate(rows_at, start=1):
+        row = {name: call("INDEX", span([case[name] for case in cases]), place) for name in cases[0].maps[0]}  # type: ignore[attr-defined]
+        figures = [
+            row[name] if index < _TERMS else pick(row["is_candidate"], row[name], "–")
+            for index, (name, _, _) in enumerate(_COLUMNS)
+        ]
+        verdict = join(row["offer_verdict"], pick(row["is_candidate"] & row["is_borrowed"], "; GPU not measured", ""))
+        written.append(
+            sheet.add(
+                (rank, "mark"),
+                (pick(row["is_offered"], row["gpu"], ""), "label"),
+                *[
+                    (pick(row["is_offered"], figure, ""), "number", unit)
+                    for figure, (_, _, unit) in zip(figures, _COLUMNS, strict=True)
+                ],
+                (pick(row["is_offered"], verdict, ""), "mark"),
+            )
+        )
+    sheet.redden(span([row[-1] for row in written]))
+    sheet.book.name("out_ranking", written[0][1].to(written[-1][-1]))
+    return dict(zip(["gpu", *(name for name, _, _ in _COLUMNS)], written[0][1:], strict=False))
