@@ -132,7 +132,7 @@ def capacity(
     field = declared.DEFAULT_FIELD if is_blank(field) else declared.FIELDS.parse("field", field)
     ranges = declared.RANGE_FIELDS if replica.inputs["is_calibrated"] else ()
     if field in declared.RANGE_FIELDS and not ranges:
-        raise InputError(f'field: first-order is a best case and has no {field}. Use the method "calibrated".')
+        raise InputError(f'field: first-order has no {field}. Use the method "calibrated".')
     numbers = Numbers(
         declared.CAPACITY,
         gpus=gpus,

@@ -68,7 +68,7 @@ QUOTES = Section("Quotes for other GPUs", tuple(each for n in QUOTE_NUMBERS for 
 ENGINEERING = Section("For engineering: the method and the server's limits", (
     Input("method", "Method", "", METHODS, DEFAULT_METHOD,
           "Calibrated is fitted to real servers; its date keeps this plan's figures from moving. First-order is the "
-          "textbook's best case."),
+          "textbook's, and optimistic."),
     *_settings("prefix_cache_hit", "max_context_tokens", "ttft_ms", "max_concurrency", "memory_utilization",
                "overhead_gb", "bandwidth_efficiency", "compute_efficiency"),
 ), "All optional.")

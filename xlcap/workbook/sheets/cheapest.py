@@ -26,6 +26,7 @@ _COLUMNS = (
     ("high_gpu_cost_per_month", "High", "money"),
     ("cost_per_mtok", "Per million output tokens, at peak", "unit money"),
 )
+_LOOKED_UP = ("gpu", "is_offered", "is_candidate", "is_borrowed", "offer_verdict", *(name for name, _, _ in _COLUMNS))
 _TERMS = 3  # the columns that every offer has, even one that cannot serve
 
 
@@ -100,12 +101,18 @@ def _write_offers(workings: Sheet, base: Cells) -> list[Cells]:
     return write_cases(workings, CHAIN, targets, base, headings, varying, NO_LOAD_TEST, held=["inputs_ok"])
 
 
+def _rounded(cost: Any) -> Any:
+    """So that binary noise breaks no tie."""
+    return call("ROUND", cost, Constant(6, "tie_decimals", "Decimals to which costs are compared"))
+
+
 def _write_ranking(sheet: Sheet, workings: Sheet, cases: Sequence[Cells]) -> Cells:
     """Returns the first row."""
     costs = [
-        pick(case["is_offered"], pick(case["is_candidate"], case["offer_cost"], LAST), UNOFFERED) for case in cases
+        pick(case["is_offered"], pick(case["is_candidate"], _rounded(case["offer_cost"]), LAST), UNOFFERED)
+        for case in cases
     ]
-    ties = [pick(case["is_candidate"], case["cost_per_mtok_flat_out"], 0) for case in cases]
+    ties = [pick(case["is_candidate"], _rounded(case["cost_per_mtok_flat_out"]), 0) for case in cases]
     ranks = write_ranks(
         workings, write_row(workings, "Sort by", costs, "General"), write_row(workings, "Then by", ties, "General")
     )
@@ -125,7 +132,7 @@ def _write_ranking(sheet: Sheet, workings: Sheet, cases: Sequence[Cells]) -> Cel
     )
     written = []
     for rank, place in enumerate(rows_at, start=1):
-        row = {name: call("INDEX", span([case[name] for case in cases]), place) for name in cases[0].maps[0]}  # type: ignore[attr-defined]
+        row = {name: call("INDEX", cases[0][name].to(cases[-1][name]), place) for name in _LOOKED_UP}
         figures = [
             row[name] if index < _TERMS else pick(row["is_candidate"], row[name], "–")
             for index, (name, _, _) in enumerate(_COLUMNS)

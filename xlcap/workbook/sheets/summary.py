@@ -67,7 +67,7 @@ def write(sheet: Sheet, cells: Cells, estimates: Mapping[str, Cells]) -> None:
     sheet.line(_trust(cells))
     sheet.headings("", list(estimates), [""])
     for label, name, unit, note in (
-        ("Requests a second per replica", "replica_rps", "0.00", "First-order is the textbook's best case."),
+        ("Requests a second per replica", "replica_rps", "0.00", "First-order is the textbook's, and optimistic."),
         ("GPUs needed", "gpus", "count", "Calibrated is fitted to real servers."),
         ("Their cost a month", "gpu_cost_per_month", "money", "Measured is from your own load test, on Inputs."),
     ):
@@ -88,7 +88,7 @@ def _trust(cells: Cells) -> Any:
         pick(
             cells["is_calibrated"],
             calibrated,
-            "You chose first-order, a best case with no range. Real servers often need several times the GPUs.",
+            "You chose first-order, which has no range. Real servers often need several times the GPUs.",
         ),
     )
 
