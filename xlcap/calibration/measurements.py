@@ -11,10 +11,14 @@ from ..calls.settings import NO_SETTINGS
 from ..catalog import GPUS, MODELS
 from ..catalog.facts import DTYPES
 from ..errors import InputError
+from ..quantities import shown
 from ..readers.tables import read_table
+from ..sizing.arithmetic import MS_PER_S
 from ..sizing.dtypes import BYTES_PER_VALUE, DEFAULT_DTYPE
 
 MAX_ROWS = 20_000
+_NAMED = 5
+_BUSY_SHARES = (0.55, 1.2)
 _NUMBERS = {
     "tp": q.REPLICA_GPUS,
     "input_tokens": q.REQUEST_TOKENS,
@@ -44,18 +48,24 @@ def read_measurements(path: Path) -> tuple[pd.DataFrame, pd.DataFrame, list[str]
         ]
     rows["model"] = rows.model.map(lambda name: MODELS.names.get(_SAME_SHAPE.get(name, name)))
     rows["gpu"] = rows.gpu.map(GPUS.names.get)
+    unknown = pd.concat([table.text[name][rows[name].isna()] for name in ("model", "gpu")]).unique()
+    named = ", ".join(map(shown, unknown[:_NAMED])) + (", ..." if len(unknown) > _NAMED else "")
+    # Little's law. A rate far from it is per GPU, counts prompts too, or goes with a TPOT in other units.
+    busy_share = rows.output_tok_s * rows.tpot_ms / MS_PER_S / rows.concurrency
+    is_steady = busy_share.isna() | busy_share.between(*_BUSY_SHARES) | (rows.load != "concurrency")
     needed = rows.output_tok_s.where(rows.load == "max", rows.concurrency * rows.tpot_ms)
     unusable = {
-        "whose model or GPU is not in the catalogue": rows.model.isna() | rows.gpu.isna(),
+        f"whose model or GPU is not in the catalogue ({named})": rows.model.isna() | rows.gpu.isna(),
         "with a queue, data-parallel attention or a pipeline": rows.notes.str.contains("queued=1|attn_dp=1", case=False)
         | ~rows.pp.isin(["", "1"]),
-        "that are neither closed-loop nor offline throughput": ~rows.load.isin(["concurrency", "max"]),
-        "that lack a figure": (needed * rows.tp * rows.input_tokens * rows.output_tokens).isna(),
+        "of a load other than concurrency or max": ~rows.load.isin(["concurrency", "max"]),
+        "whose output_tok_s is far from concurrency / TPOT": ~is_steady,
+        "with a figure missing": (needed * rows.tp * rows.input_tokens * rows.output_tokens).isna(),
     }
     notes = []
     for reason, bad in unusable.items():
         if count := bad[rows.index].sum():
-            notes.append(f"Left out {count:,} rows {reason}.")
+            notes.append(f"Left out {count:,} row{'s' * int(count > 1)} {reason}.")
             rows = rows[~bad[rows.index]]
     rows = rows.assign(
         family=[GPUS.records[gpu]["family"] for gpu in rows.gpu],

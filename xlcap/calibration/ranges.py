@@ -7,7 +7,7 @@ from ..sizing.fit_constants import RANGE_CONSTANTS
 from ..sizing.rate_range import range_width, share_left
 from .times import BUSY_CONCURRENCY
 
-_TAIL = 0.1  # beyond each end
+_TAIL = 0.09  # beyond each end: just under a tenth, since a range holds less of new rows than of those it was cut to
 _GROWTHS = np.arange(0, 1.51, 0.02)
 _EXPERT_DOUBTS = np.arange(1, 2.01, 0.1)
 _TESTED_DOUBTS = np.arange(0.4, 1.01, 0.05)  # never less: two runs of one point differ too
@@ -16,7 +16,7 @@ _LEAST_WIDTH = 0.01
 
 
 def fit_range(asked: pd.DataFrame) -> dict[str, float]:
-    """The narrowest range, by the usual interval score, that leaves a tenth of the rows beyond each end."""
+    """The narrowest range, by the usual interval score, that leaves about a tenth of the rows beyond each end."""
     rows = asked[(asked.concurrency >= BUSY_CONCURRENCY) & asked.output_tok_s.notna()]
     rows = rows.assign(surprise=np.log(rows.output_tok_s / rows.said_output_tokens_per_s))
     untested, tested = (rows[(rows.tested == each) & rows.surprise.notna()] for each in (False, True))

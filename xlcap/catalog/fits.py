@@ -38,7 +38,7 @@ class Fit:
     def gpu_inputs(self, name: str, family: str) -> dict[str, Any]:
         """The GPU's factors, and the family that they are borrowed from if it has no measurements itself."""
         relative = next(
-            each for each in (family, _NEAREST_FAMILY.get(family), REFERENCE_FAMILY) if each in self.families
+            each for each in (family, _NEAREST_FAMILY.get(family, family), REFERENCE_FAMILY) if each in self.families
         )
         has_sibling = any(GPUS.records[gpu]["family"] == family for gpu in self.measured_gpus)
         is_measured = name in self.measured_gpus

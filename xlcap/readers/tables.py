@@ -30,10 +30,23 @@ class Table:
     def numbers(self, column: str, quantity: Quantity) -> pd.Series:
         """NaN where blank. A comma is a decimal comma only if commas do not separate the columns."""
         text = self.text[column]
+        if self.separator != ",":
+            self._refuse_mixed_marks(column)
         numbers = pd.to_numeric(text if self.separator == "," else text.str.replace(",", "."), errors="coerce")
         for line in text.index[(text != "") & ~quantity.accepts(numbers)]:
             raise InputError(f"{self.place(line, column)}: {shown(text[line])} is not {quantity.advice}")
         return numbers.astype(float)
+
+    def _refuse_mixed_marks(self, column: str) -> None:
+        """Beside decimal commas, 1.024 is probably a thousand and more; likewise 1,024 beside decimal points."""
+        text = self.text[column]
+        for mark, other in (".,", ",."):
+            doubtful = text.index[text.str.fullmatch(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}")]
+            if len(doubtful) and self.text.stack().str.fullmatch(rf"\d+[{other}]\d+").any():
+                raise InputError(
+                    f"{self.place(doubtful[0], column)}: {shown(text[doubtful[0]])} can be read two ways, as the file "
+                    "has both points and commas in numbers. Save it without thousands separators."
+                )
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:

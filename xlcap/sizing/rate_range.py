@@ -7,6 +7,7 @@ from .chain import YES_NO, Chain
 from .latency import unread_share
 
 MOST_LEVERAGE = Constant(20, "most_leverage", "Leverage beyond which the range grows no wider")
+MOST_UPWARD_LEVERAGE = Constant(8, "most_upward_leverage", "The same for the high end, where gains do not compound")
 SAFE_SLACK = Constant(0.3, "safe_slack", "Share of the latency target left unused at which it stops mattering")
 
 
@@ -57,7 +58,7 @@ def downward_leverage(leverage: Num, tpot_ms: Num, token_limit_ms: Num, step_ms:
 @link("Leverage if the server is faster", "factor", only_if="has_range", otherwise="n/a")
 def upward_leverage(leverage: Num, limited_by: Num) -> Num:
     """A faster server takes more requests at once only if latency was the limit."""
-    return pick(limited_by == "latency", leverage, 1)
+    return pick(limited_by == "latency", np.minimum(leverage, MOST_UPWARD_LEVERAGE), 1)
 
 
 @link("Distance from your load test", "factor", only_if="has_range", otherwise="n/a")
