@@ -7,7 +7,7 @@ from ..sizing.fit_constants import RANGE_CONSTANTS
 from ..sizing.rate_range import range_width, share_left
 from .times import BUSY_CONCURRENCY
 
-_TAIL = 0.09  # beyond each end: just under a tenth, since a range holds less of new rows than of those it was cut to
+_TAIL = 0.1  # beyond each end
 _GROWTHS = np.arange(0, 1.51, 0.02)
 _EXPERT_DOUBTS = np.arange(1, 2.01, 0.1)
 _TESTED_DOUBTS = np.arange(0.4, 1.01, 0.05)  # never less: two runs of one point differ too
