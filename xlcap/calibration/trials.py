@@ -10,7 +10,7 @@ from ..sizing.methods import CALIBRATED, CHAINS, FIRST_ORDER
 from .measurements import chain_inputs
 
 _ANSWERS = ("tpot_ms", "output_tokens_per_s")
-_RANGE = ("downward_leverage", "upward_leverage", "point_distance", "requests_per_s_low", "requests_per_s_high")
+_RANGE = ("downward_leverage", "leverage", "room", "point_distance", "requests_per_s_low", "requests_per_s_high")
 
 
 def trials(rows: pd.DataFrame, fit: Fit | None) -> pd.DataFrame:

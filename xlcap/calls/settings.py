@@ -1,7 +1,7 @@
 """The `settings` argument: a method, and what may be tuned within it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,7 @@ SETTINGS = (
             "match."),
     Setting("measured_prompt_tokens", "Load test: prompt length", "tokens", q.REQUEST_TOKENS,
             "The average that was sent. It need not be your plan's."),
-    Setting("measured_output_tokens", "Load test: answer length", "tokens", q.REQUEST_TOKENS,
+    Setting("measured_output_tokens", "Load test: answer length", "tokens", replace(q.REQUEST_TOKENS, low=10),
             "The average that came back, not what was asked for."),
     Setting("measured_tpot_ms", "Load test: time per token (TPOT)", "ms", q.TPOT_MS, "The mean, not the median."),
     Setting("shared_time_scale", "Several tests: scale of shared time", "factor", q.SCALE,

@@ -41,7 +41,7 @@ def steady_point(run: Run, place: str) -> tuple[LoadPoint, list[str]]:
             f"it lacks the achieved {'output' if run.prompt_tokens else 'prompt'} length. "
             "Run it again with a current version of the tool."
         )
-    if run.prompt_tokens < 1 or run.output_tokens < 2:
+    if run.prompt_tokens < 1 or run.output_tokens < 10:
         raise UnusableRunError("its prompts or answers are too short to time. Run it again with realistic lengths.")
     tpot_ms = _tpot_ms(run, run.output_tokens)
     if tpot_ms < MIN_TPOT_MS:

@@ -49,7 +49,7 @@ RANGE_CONSTANTS = (
     FitConstant("low_width", "Logarithm of likely ÷ low rate, at leverage 1", 0.2),
     FitConstant("low_growth", "Power of the leverage by which that grows", 0.7),
     FitConstant("high_width", "Logarithm of high ÷ likely rate, at leverage 1", 0.2),
-    FitConstant("high_growth", "Power of the leverage by which that grows", 0.7),
+    FitConstant("high_growth", "More requests that a faster server takes, against its leverage", 0.7),
     FitConstant("expert_doubt", "Widening of the range for a mixture of experts", 1.2),
     FitConstant("tested_doubt", "Narrowing of the range by a load test, at its own point", 0.5),
     FitConstant("tested_reach", "Distance from that point over which the narrowing fades", 3),

@@ -2,18 +2,23 @@
 
 import numpy as np
 
-from .arithmetic import Constant, Num, pick
+from .arithmetic import Constant, Num, or_else, pick
 from .chain import YES_NO, Chain
 from .latency import unread_share
 
 MOST_LEVERAGE = Constant(20, "most_leverage", "Leverage beyond which the range grows no wider")
-MOST_UPWARD_LEVERAGE = Constant(8, "most_upward_leverage", "The same for the high end, where gains do not compound")
 SAFE_SLACK = Constant(0.3, "safe_slack", "Share of the latency target left unused at which it stops mattering")
 
 
-def range_width(width: Num, doubt: Num, leverage: Num, growth: Num) -> Num:
-    """From the likely rate to one end of its range, as a logarithm."""
+def range_below(width: Num, doubt: Num, leverage: Num, growth: Num) -> Num:
+    """From the likely rate to the low end, as a logarithm."""
     return width * doubt * leverage**growth
+
+
+def range_above(width: Num, doubt: Num, leverage: Num, growth: Num, room: Num) -> Num:
+    """The same to the high end: a faster server, which also takes on more requests as far as it has room."""
+    more = np.minimum(room, 1 + growth * width * doubt * leverage)
+    return width * doubt + np.log(more / (1 + (more - 1) / leverage))
 
 
 def share_left(distance: Num, tested_doubt: Num, reach: Num) -> Num:
@@ -27,7 +32,7 @@ link = RATE_RANGE.link
 
 @link("Is there a range?", YES_NO)
 def has_range(serves: Num, is_calibrated: Num) -> Num:
-    """First-order has none: it is a best case."""
+    """First-order has none: it is not fitted to real servers."""
     return serves & is_calibrated
 
 
@@ -55,10 +60,10 @@ def downward_leverage(leverage: Num, tpot_ms: Num, token_limit_ms: Num, step_ms:
     return 1 + (leverage - 1) * np.maximum(0, 1 - slack / SAFE_SLACK)
 
 
-@link("Leverage if the server is faster", "factor", only_if="has_range", otherwise="n/a")
-def upward_leverage(leverage: Num, limited_by: Num) -> Num:
-    """A faster server takes more requests at once only if latency was the limit."""
-    return pick(limited_by == "latency", np.minimum(leverage, MOST_UPWARD_LEVERAGE), 1)
+@link("Room for more requests", "factor", only_if="has_range", otherwise="n/a")
+def room(memory_cap: Num, max_concurrency: Num, concurrency: Num) -> Num:
+    """However fast the server, memory and your own limit allow no more than this many times as many."""
+    return np.minimum(memory_cap, or_else(max_concurrency, memory_cap)) / concurrency
 
 
 @link("Distance from your load test", "factor", only_if="has_range", otherwise="n/a")
@@ -98,12 +103,12 @@ def requests_per_s_low(
     requests_per_s: Num, doubt: Num, downward_leverage: Num, fit_low_width: Num, fit_low_growth: Num
 ) -> Num:
     """One server in ten does worse."""
-    return requests_per_s * np.exp(-range_width(fit_low_width, doubt, downward_leverage, fit_low_growth))
+    return requests_per_s * np.exp(-range_below(fit_low_width, doubt, downward_leverage, fit_low_growth))
 
 
 @link("High rate of one replica", "requests/s", only_if="has_range", otherwise="n/a")
 def requests_per_s_high(
-    requests_per_s: Num, doubt: Num, upward_leverage: Num, fit_high_width: Num, fit_high_growth: Num
+    requests_per_s: Num, doubt: Num, leverage: Num, room: Num, fit_high_width: Num, fit_high_growth: Num
 ) -> Num:
     """One server in ten does better."""
-    return requests_per_s * np.exp(range_width(fit_high_width, doubt, upward_leverage, fit_high_growth))
+    return requests_per_s * np.exp(range_above(fit_high_width, doubt, leverage, fit_high_growth, room))

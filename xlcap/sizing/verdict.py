@@ -1,7 +1,9 @@
 """Why a plan is impossible, and what deserves a second look in one that is not."""
 
-from .arithmetic import Constant, Num, is_set, pick
+from .arithmetic import Constant, Num, is_set, or_else, pick
 from .chain import TEXT, Chain, Finding, choice_link
+from .memory import sequence_gb
+from .work import context_tokens
 
 OK = "OK"
 SERVER_GPUS = Constant(8, "server_gpus", "GPUs in a usual server")
@@ -48,6 +50,23 @@ UNEVEN_SPLIT = Finding(
     "Try 1, 2, 4 or 8 GPUs per replica.",
     "an uneven split over GPUs",
 )
+
+
+def _point_overflows(
+    measured_concurrency: Num,
+    measured_prompt_tokens: Num,
+    measured_output_tokens: Num,
+    held_full_bytes: Num,
+    held_windowed_bytes: Num,
+    window: Num,
+    state_bytes: Num,
+    kv_budget_gb: Num,
+) -> Num:
+    tokens = context_tokens(or_else(measured_prompt_tokens, 0), or_else(measured_output_tokens, 0))
+    each_gb = sequence_gb(tokens, held_full_bytes, held_windowed_bytes, window, state_bytes)
+    return or_else(measured_concurrency, 0) * each_gb > kv_budget_gb
+
+
 CAUTIONS = (
     Finding(
         lambda longest_tokens, max_context: (max_context > 0) & (longest_tokens > max_context),
@@ -74,6 +93,13 @@ CAUTIONS = (
         "Your load test shows {point_scale:,.2f} times the expected time per token, which is unusual.",
         "Check that it was of one replica of this model, GPU and number types.",
         "a load test far from the estimate",
+    ),
+    Finding(
+        _point_overflows,
+        "Your load test has more requests in flight than this replica's memory holds, so some of them queued and "
+        "the estimate is too hopeful.",
+        "Test again with fewer, on this replica.",
+        "a load test that cannot have fitted",
     ),
     Finding(
         lambda is_borrowed, is_tested, measured_rps: is_borrowed & ~is_tested & ~is_set(measured_rps),

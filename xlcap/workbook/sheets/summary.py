@@ -67,7 +67,12 @@ def write(sheet: Sheet, cells: Cells, estimates: Mapping[str, Cells]) -> None:
     sheet.line(_trust(cells))
     sheet.headings("", list(estimates), [""])
     for label, name, unit, note in (
-        ("Requests a second per replica", "replica_rps", "0.00", "First-order is the textbook's, and optimistic."),
+        (
+            "Requests a second per replica",
+            "replica_rps",
+            "0.00",
+            "First-order is the textbook's, and usually optimistic.",
+        ),
         ("GPUs needed", "gpus", "count", "Calibrated is fitted to real servers."),
         ("Their cost a month", "gpu_cost_per_month", "money", "Measured is from your own load test, on Inputs."),
     ):
