@@ -1,7 +1,9 @@
 """What running or training a language model will cost."""
 
 from .errors import ImpossiblePlanError, InputError, XlcapError
+from .frames import tables
 from .functions import (
+    break_even,
     capacity,
     cheapest,
     cost_per_mtok,
@@ -18,6 +20,7 @@ __all__ = [
     "ImpossiblePlanError",
     "InputError",
     "XlcapError",
+    "break_even",
     "capacity",
     "cheapest",
     "cost_per_mtok",
@@ -26,5 +29,6 @@ __all__ = [
     "model_info",
     "replicas",
     "step_time",
+    "tables",
     "train_days",
 ]

@@ -11,9 +11,9 @@ from pathlib import Path
 from . import __version__
 from .errors import XlcapError
 from .plan.files import read_plan
+from .plan.finances import outputs
 from .plan.plan import Plan, make_plan
-from .plan.report import headline, report
-from .plan.solve import outputs
+from .plan.report import budget_line, headline, report
 
 # Commands import what only they need as they run, which keeps the others quick to start.
 
@@ -32,13 +32,13 @@ def workbook(options: argparse.Namespace) -> None:
 
     plan = _plan(options)
     write_workbook(plan, options.output, replace=options.force, lambdas=options.lambdas)
-    print(f"Wrote {options.output}\n{headline(plan)}")
+    print(f"Wrote {options.output}\n{headline(plan)}\n{budget_line(plan)}".rstrip())
 
 
 def plan(options: argparse.Namespace) -> None:
     """print a plan's sizing chain and verdict"""
     chosen = _plan(options)
-    print(json.dumps(outputs(chosen), indent=2) if options.json else report(chosen))
+    print(json.dumps(outputs(chosen), indent=2, default=str) if options.json else report(chosen))
 
 
 def compare(options: argparse.Namespace) -> None:

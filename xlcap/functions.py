@@ -13,8 +13,9 @@ from .calls.settings import refuse_load_test
 from .catalog import GPUS, MODELS, Catalogue, Record
 from .catalog.describe import describe, is_description, labels_of, refuse_contradictions, require
 from .errors import InputError
-from .quantities import is_blank
-from .sizing.arithmetic import MS_PER_S, UNSET, Num
+from .quantities import is_blank, shown
+from .sizing.arithmetic import MS_PER_S, NEVER, UNSET, Num, pick
+from .sizing.break_even import break_even_requests
 from .sizing.chain import Solution
 from .sizing.dtypes import BYTES_PER_VALUE
 from .sizing.fleet import cost_per_million, replicas_for
@@ -193,6 +194,31 @@ def cheapest(
             solution = replica.solve(gpus_per_replica=np.float64(gpus), gpu_hour_price=price, **demand)
             rows.append(offer_row(gpu, solution))
     return table(ranked(rows))
+
+
+def break_even(
+    api_cost_per_request: Any,
+    replica_cost_per_month: Any,
+    replica_requests_per_month: Any,
+    fixed_cost_per_month: Any = 0,
+    spares: Any = 0,
+    lasting: Any = False,
+) -> Any:
+    """Requests a month at which self-hosting first wins or, if `lasting`, wins for good. Or "never"."""
+    for_good = not is_blank(lasting) and declared.TRUTHS.parse("lasting", shown(lasting).strip('"')) == "TRUE"
+
+    def requests(**numbers: Num) -> Any:
+        volume = break_even_requests(**numbers, lasting=for_good)
+        return pick(np.isnan(volume), NEVER.words, np.asarray(volume, dtype=object))
+
+    return Numbers(
+        declared.BREAK_EVEN,
+        api_cost_per_request=api_cost_per_request,
+        replica_cost_per_month=replica_cost_per_month,
+        replica_requests_per_month=replica_requests_per_month,
+        fixed_cost_per_month=fixed_cost_per_month,
+        spares=spares,
+    ).apply(requests)
 
 
 def model_info(model: Any = None, field: Any = None) -> Any:

@@ -28,6 +28,7 @@ RANGE_FIELDS = ("requests_per_s_low", "requests_per_s_high")  # first-order has 
 DEFAULT_FIELD = "requests_per_s"
 FIELDS = Choices("a field", [*CAPACITY_FIELDS, *RANGE_FIELDS, "all"])
 FIELDS_OF_ANY_PLAN = ("kv_tokens", "memory_cap", "latency_cap", "limited_by")  # even of an impossible one
+TRUTHS = Choices("TRUE or FALSE", ["TRUE", "FALSE"], {"1": "TRUE", "0": "FALSE"})
 
 
 @dataclass(frozen=True)
@@ -209,6 +210,29 @@ CHEAPEST = Function(
     ),
     (("Llama-3.3-70B", 3, 3000, 500, 50, "FP8"),),
 )
+BREAK_EVEN = Function(
+    "BREAK_EVEN",
+    'Requests a month at which self-hosting first costs no more than an API, or "never".',
+    (
+        Argument(
+            "api_cost_per_request",
+            "What the API charges for one request.",
+            q.Quantity(0, 1000, hint="It is for one request."),
+        ),
+        Argument("replica_cost_per_month", "GPUs per replica, times their hourly price, times 730.", q.MONEY),
+        Argument(
+            "replica_requests_per_month",
+            "What one replica carries in a month, at your average load and target utilization.",
+            q.count(1, 1e15, whole=False),
+        ),
+        Argument("fixed_cost_per_month", "Staff and other costs of self-hosting. Default: 0.", q.MONEY, 0),
+        _SPARES,
+        Argument(
+            "lasting", "TRUE for the volume from which self-hosting wins for good. Default: FALSE.", default=False
+        ),
+    ),
+    ((0.00308, 3431, 1471680, 11500, 1), (0.00308, 3431, 1471680, 11500, 1, True), (0.00046, 3431, 1471680)),
+)
 MODEL_INFO = Function(
     "MODEL_INFO",
     "One fact about a model, all its facts as a card, or the list of models.",
@@ -228,4 +252,15 @@ GPU_INFO = Function(
     (("H100", "name"), ("H200", "bf16_tflops")),
 )
 
-FUNCTIONS = (KV_BYTES, STEP_TIME, REPLICAS, COST_PER_MTOK, TRAIN_DAYS, CAPACITY, CHEAPEST, MODEL_INFO, GPU_INFO)
+FUNCTIONS = (
+    KV_BYTES,
+    STEP_TIME,
+    REPLICAS,
+    COST_PER_MTOK,
+    TRAIN_DAYS,
+    CAPACITY,
+    CHEAPEST,
+    BREAK_EVEN,
+    MODEL_INFO,
+    GPU_INFO,
+)

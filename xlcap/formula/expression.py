@@ -6,6 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ..sizing.arithmetic import Words
+from ..sizing.dates import MONTH_NAMES
+
+
+def _plain(value: Any) -> Any:
+    return value.words if isinstance(value, Words) else value.item()
+
 
 class Formula:
     """An operator or spreadsheet function applied to numbers, text and other formulas."""
@@ -14,7 +21,7 @@ class Formula:
 
     def __init__(self, op: str, *args: Any) -> None:
         self.op = op
-        self.args = tuple(arg.item() if isinstance(arg, (np.generic, np.ndarray)) else arg for arg in args)
+        self.args = tuple([_plain(arg) if isinstance(arg, (np.generic, np.ndarray)) else arg for arg in args])
 
     def __bool__(self) -> bool:
         raise TypeError("a formula has no truth value in Python: use pick()")
@@ -135,11 +142,13 @@ def join(*parts: Any) -> Any:
 
 
 def sentence(template: str, values: Mapping[str, Any]) -> Any:
-    """`template.format_map(values)` as a formula. It knows `{x}`, `{x:,.2f}` and `{x:.0%}`."""
+    """`template.format_map(values)` as a formula. It knows `{x}`, `{x:,.2f}`, `{x:.0%}` and `{x:month}`."""
     parts: list[Any] = []
     for text, name, spec, _ in Formatter().parse(template):
         parts.append(text)
-        if name and spec:
+        if name and spec == "month":
+            parts += [call("CHOOSE", call("MONTH", values[name]), *MONTH_NAMES), " ", call("YEAR", values[name])]
+        elif name and spec:
             # FIXED, because the format codes of TEXT change with the reader's language.
             decimals, is_share = int(spec[-2]), spec.endswith("%")
             number = Formula("percent", values[name]) if is_share else values[name]

@@ -39,7 +39,7 @@ def literal(value: bool | float | str) -> str:
         pieces = ['"' + value[start : start + _LONGEST_LITERAL].replace('"', '""') + '"' for start in starts]
         return "&".join(pieces)
     if value != value:  # an input left unset
-        return '""'
+        return literal(getattr(value, "words", ""))
     return str(int(value)) if value == int(value) and abs(value) < 1e15 else repr(float(value)).upper()
 
 

@@ -1,6 +1,7 @@
 """Plan files."""
 
 import tomllib
+from os import PathLike
 from pathlib import Path
 
 from ..errors import InputError
@@ -9,7 +10,7 @@ from .plan import Plan, make_plan
 MAX_PLAN_BYTES = 1_000_000
 
 
-def read_plan(path: Path | str) -> Plan:
+def read_plan(path: PathLike[str] | str) -> Plan:
     path = Path(path)
     try:
         if path.stat().st_size > MAX_PLAN_BYTES:

@@ -6,6 +6,7 @@ from ..catalog import GPUS, MODELS, Catalogue
 from ..catalog.facts import DTYPES
 from ..catalog.fits import METHODS
 from ..sizing.methods import DEFAULT_METHOD
+from . import finance_inputs as finance
 from .kinds import Input, Section, Text
 
 FORMAT_VERSION = 1
@@ -103,7 +104,10 @@ OWN_GPU = Section("Your own GPU", (
 ), "The first three figures are required.")
 # fmt: on
 
-SECTIONS = (SERVICE, TRAFFIC, QUOTES, LOAD_TEST, ENGINEERING, TRAINING, OVERRIDES, OWN_MODEL, OWN_GPU)
+SECTIONS = (
+    *(SERVICE, TRAFFIC, finance.BUDGET, LOAD_TEST, finance.BUDGET_DETAIL, finance.SHAPE_OF_TRAFFIC, finance.API),
+    *(finance.OWNERSHIP, finance.GAP, QUOTES, TRAINING, ENGINEERING, OVERRIDES, OWN_MODEL, OWN_GPU),
+)
 INPUTS = {entry.key: entry for section in SECTIONS for entry in section.inputs}
 
 

@@ -1,6 +1,10 @@
 """What declares one input."""
 
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, datetime
 from typing import Any
 
 from ..catalog.names import Choices
@@ -24,15 +28,51 @@ class Text:
 
 
 @dataclass(frozen=True)
+class Month:
+    """Its first day. A day is ignored, so only a spelling in which day and month could be swapped is refused."""
+
+    first, last = date(2000, 1, 1), date(2099, 12, 31)
+    advice = "a month from 2000 to 2099, such as Feb 2027 or 2027-02."
+
+    def parse(self, name: str, value: object) -> date:
+        days = [value] if isinstance(value, date) else _readings(value.strip()) if isinstance(value, str) else []
+        months = {date(day.year, day.month, 1) for day in days}
+        if len(months) > 1:
+            raise InputError(f"{name}: day and month in {shown(value)} could be either way round. Give {self.advice}")
+        if not months or not self.first <= min(months) <= self.last:
+            raise InputError(f"{name}: {shown(value)} is not {self.advice}")
+        return min(months)
+
+
+def _readings(text: str) -> Iterator[date]:
+    for spelling in (
+        "%Y %m",
+        "%m %Y",
+        "%Y %m %d",
+        "%d %m %Y",
+        "%m %d %Y",
+        "%b %Y",
+        "%B %Y",
+        "%d %b %Y",
+        "%d %B %Y",
+        "%B %d %Y",
+        "%b %d %Y",
+    ):
+        with suppress(ValueError):
+            yield datetime.strptime(re.sub(r"[-/.,\s]+", " ", text), spelling)
+
+
+@dataclass(frozen=True)
 class Input:
     key: str  # in a plan file; the workbook's defined name is in_<key>
     label: str
     unit: str
-    kind: Quantity | Choices | Text
+    kind: Quantity | Choices | Text | Month
     default: Any
     note: str
     variable: str = ""  # its name in the formulas, if that is not `key`
     blank_ok: bool = False  # beyond those whose default is None or 0
+    parts: tuple[str, ...] = ()  # labels, for an input that is a list of cells
 
     @property
     def name(self) -> str:
@@ -43,6 +83,14 @@ class Input:
         return self.blank_ok or not self.default
 
     def parse(self, value: object, where: str = "") -> Any:
+        if not self.parts:
+            return self.parse_cell(value, where)
+        where = where or self.key
+        if not isinstance(value, (list, tuple)) or len(value) != len(self.parts):
+            raise InputError(f"{where}: needs a list of {len(self.parts)} values, {self.parts[0]} first.")
+        return tuple(self.parse_cell(each, f"{where}, {part}") for each, part in zip(value, self.parts, strict=True))
+
+    def parse_cell(self, value: object, where: str = "") -> Any:
         if is_blank(value) and self.may_be_blank:
             return 0.0 if self.default == 0 else None
         return self.kind.parse(where or self.key, value)
@@ -53,3 +101,19 @@ class Section:
     title: str
     inputs: tuple[Input, ...]
     note: str = ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table of inputs: [[key]] in a plan file, and a defined name in_<key>_<column> for each column."""
+
+    key: str
+    title: str
+    note: str
+    columns: tuple[Input, ...]
+    rows: int
+    required: tuple[str, ...] = ()  # in any row that is used
+    default: tuple[dict[str, Any], ...] = ()
+
+    def name_of(self, column: Input) -> str:
+        return f"in_{self.key}_{column.key}"

@@ -14,10 +14,13 @@ from ..sizing.arithmetic import UNSET
 from ..sizing.chain import found
 from ..sizing.load_test import PARTIAL_POINT
 from ..sizing.shape import WEIGHT_CONTRADICTIONS
+from .grids import GRIDS
 from .inputs import FORMAT_VERSION, INPUTS, QUOTE_NUMBERS, catalogue_of
-from .kinds import Input, Text
+from .kinds import Grid, Input, Text
 
-KEYS = Choices("a plan key", [*INPUTS, "format_version", "sources"], {entry.name: key for key, entry in INPUTS.items()})
+KEYS = Choices(
+    "a plan key", [*INPUTS, *GRIDS, "format_version", "sources"], {entry.name: key for key, entry in INPUTS.items()}
+)
 _SOURCE = Text(250)
 
 
@@ -52,10 +55,12 @@ def make_plan(given: Mapping[str, Any] | None = None, places: Mapping[str, str] 
     sources = _sources(entries.pop("sources", {}))
     for catalogue in (MODELS, GPUS):
         _spread_description(entries, catalogue)
+    tables = {key: entries.pop(key, grid.default) for key, grid in GRIDS.items()}
     values = {key: entry.default for key, entry in INPUTS.items()}
     # Own names first, since other inputs may pick them.
     for key in sorted(entries, key=lambda key: not key.startswith("own_")):
         values[key] = _parse(INPUTS[key], entries[key], (places or {}).get(key, key), values)
+    values |= {key: _parse_grid(GRIDS[key], rows, places or {}, values) for key, rows in tables.items()}
     values["method"] = pinned(values["method"])
     for message in found(
         [PARTIAL_POINT], {key: UNSET if values[key] is None else values[key] for key in PARTIAL_POINT.needs}
@@ -78,13 +83,20 @@ def make_plan(given: Mapping[str, Any] | None = None, places: Mapping[str, str] 
     if "train_gpu" in entries and "train_gpu_hour_price" not in entries:
         values["train_gpu_hour_price"] = list_price(values["train_gpu"], "train_gpu_hour_price")
         sources.setdefault("train_gpu_hour_price", "Median on-demand list price in the Catalogue")
+    for workload in filter(is_filled, values["workloads"]):
+        plan.facts(MODELS, workload["model"], overridden=False)
+        plan.facts(GPUS, workload["gpu"], overridden=False)
+        if workload["gpu_hour_price"] is None and workload["gpu"] != values["gpu"]:
+            list_price(workload["gpu"], "gpu_hour_price", f"workloads, {workload['name']}, ")
     return Plan(values, dict.fromkeys(entries, "") | sources)
 
 
-def list_price(gpu: str, key: str = "gpu_hour_price") -> float:
+def list_price(gpu: str, key: str = "gpu_hour_price", within: str = "") -> float:
     price = median_price(gpu)
     if price is None:
-        raise InputError(f"{key}: the catalogue has no on-demand price for {gpu}. Add your own, as {key} = 3.50")
+        raise InputError(
+            f"{within}{key}: the catalogue has no on-demand price for {gpu}. Add your own, as {key} = 3.50"
+        )
     return price
 
 
@@ -126,6 +138,30 @@ def _spread_description(entries: dict[str, Any], catalogue: Catalogue) -> None:
     elif not any(key.startswith(f"own_{argument}_") for key in entries):
         return
     entries.setdefault(argument, entries.get(f"own_{argument}_name", INPUTS[f"own_{argument}_name"].default))
+
+
+def is_filled(row: Mapping[str, Any]) -> bool:
+    return any(value is not None for value in row.values())
+
+
+def _parse_grid(grid: Grid, rows: Any, places: Mapping[str, str], values: Mapping[str, Any]) -> tuple[Record, ...]:
+    """Every row of the grid, with None for each blank cell. A cell's place goes by <grid>.<row>.<column>."""
+    if not isinstance(rows, (list, tuple)) or not all(isinstance(row, Mapping) for row in rows):
+        raise InputError(f"{grid.key}: must be a list of tables. Write [[{grid.key}]] above the keys of each.")
+    if len(rows) > grid.rows:
+        raise InputError(
+            f"{grid.key}: has {len(rows):,} rows, and a plan has room for {grid.rows}. Merge or drop some."
+        )
+    columns, parsed = Choices(f"a key of {grid.key}", [each.key for each in grid.columns]), []
+    for number, row in enumerate([*rows, *[{}] * (grid.rows - len(rows))], start=1):
+        given, record = labelled_values(f"{grid.key} {number}", row, columns), {}
+        for each in grid.columns:
+            place = places.get(f"{grid.key}.{number}.{each.key}", f"{grid.key} {number}, {each.key}")
+            if given and each.key in grid.required and each.key not in given:
+                raise InputError(f"{place}: is missing. Give {each.kind.advice}")
+            record[each.key] = _parse(each, given.get(each.key), place, values)
+        parsed.append(record)
+    return tuple(parsed)
 
 
 def _parse(entry: Input, value: Any, place: str, values: Mapping[str, Any]) -> Any:

@@ -7,6 +7,7 @@ from ..sizing import load_test
 from ..sizing.chain import YES_NO, Link, Solution
 from ..sizing.latency import SEARCH_SECTION
 from ..sizing.verdict import OK
+from .finances import finances
 from .plan import Plan
 from .solve import HEADROOM_OUTPUTS, RANGE_OUTPUTS, cautions, plain, size, status
 
@@ -25,6 +26,17 @@ def headline(plan: Plan) -> str:
     return f"{answer}: ${sizing.value('cost_per_mtok'):,.2f} per million output tokens at peak, GPUs only."
 
 
+def budget_line(plan: Plan) -> str:
+    """Empty where the headline already says that there is no plan."""
+    money = finances(plan)
+    if money.results["has_budget"]:
+        return (
+            f"Twelve months from {plan['start_month']:%B %Y} cost ${money.results['budget_12m']:,.0f}, fixed "
+            f"costs included."
+        )
+    return f"No budget. {money.status}" if size(plan).value("has_plan") else ""
+
+
 def report(plan: Plan) -> str:
     sizing = size(plan)
     links = chain_of(plan["method"]).route(_REPORTED + RANGE_OUTPUTS * bool(sizing.value("fleet_has_range")))
@@ -35,7 +47,14 @@ def report(plan: Plan) -> str:
         if section != SEARCH_SECTION:
             lines += [section, *(_line(link, sizing) for link in group if link.unit != YES_NO), ""]
     notes = [f"Note: {caution}" for caution in cautions(sizing)]
-    return "\n".join([*lines, f"Status: {status(sizing)}", *([headline(plan)] if sizing["has_plan"] else []), *notes])
+    return "\n".join(
+        [
+            *lines,
+            f"Status: {finances(plan).status}",
+            *([headline(plan), budget_line(plan)] if sizing["has_plan"] else []),
+            *notes,
+        ]
+    )
 
 
 def _line(link: Link, sizing: Solution) -> str:

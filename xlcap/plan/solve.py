@@ -1,6 +1,7 @@
 """A plan's answers, worked out in Python."""
 
 import math
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from ..catalog.fits import chain_of, method_inputs
 from ..quantities import Quantity
 from ..sizing.arithmetic import UNSET
 from ..sizing.chain import Solution, found
+from ..sizing.dates import serial_of
 from ..sizing.dtypes import BYTES_PER_VALUE
 from ..sizing.training import TRAINING
 from ..sizing.verdict import CAUTIONS, OBSTACLES, OK
 from .inputs import INPUTS, OVERRIDES
+from .kinds import Input, Month
 from .plan import Plan, list_price
 
 # The links that a workbook publishes as out_<name>, and `xlcap plan --json` under the same names.
@@ -31,13 +34,18 @@ TRAINING_OUTPUTS = (
 )
 
 
+def variable(entry: Input, value: Any) -> Any:
+    """A checked input as the formulas take it."""
+    if isinstance(value, tuple):
+        return [variable(entry, each) for each in value]
+    if isinstance(entry.kind, (Quantity, Month)):
+        return UNSET if value is None else serial_of(value) if isinstance(value, date) else np.float64(value)
+    return value or ""
+
+
 def variables(plan: Plan) -> dict[str, Any]:
-    """The plan's numbers by their names in the formulas."""
-    return {
-        entry.variable or key: UNSET if plan[key] is None else np.float64(plan[key])
-        for key, entry in INPUTS.items()
-        if isinstance(entry.kind, Quantity)
-    }
+    """The plan's inputs by their names in the formulas."""
+    return {entry.variable or key: variable(entry, plan[key]) for key, entry in INPUTS.items()}
 
 
 def size(plan: Plan) -> Solution:
@@ -78,10 +86,3 @@ def plain(value: Any) -> Any:
     if isinstance(value, float):
         return None if math.isnan(value) else int(value) if value.is_integer() else value
     return value
-
-
-def outputs(plan: Plan) -> dict[str, Any]:
-    sizing, training = size(plan), train(plan)
-    answers = {name: plain(sizing.value(name)) for name in SIZING_OUTPUTS + RANGE_OUTPUTS + HEADROOM_OUTPUTS}
-    answers |= {name: plain(training.value(name)) for name in TRAINING_OUTPUTS}
-    return {"status": status(sizing), **answers}

@@ -12,6 +12,20 @@ Num: TypeAlias = Any  # a number, an array or a Formula
 UNSET = np.float64("nan")
 
 
+class Words(np.float64):
+    """No number, and why: NaN in Python, and these words in a cell."""
+
+    words: str
+
+    def __new__(cls, words: str) -> "Words":
+        value = np.float64.__new__(cls, "nan")  # type: ignore[call-arg]
+        value.words = words
+        return value
+
+
+NO_PLAN, NOT_APPLICABLE, NEVER, BLANK = Words("no plan"), Words("n/a"), Words("never"), Words("")
+
+
 class Constant(float):
     """A number with a name, so that a sheet can show it in a cell and not inside a formula."""
 
@@ -29,6 +43,8 @@ MS_PER_S = Constant(1e3, "ms_per_s", "Milliseconds in a second")
 S_PER_HOUR = Constant(3600, "s_per_hour", "Seconds in an hour")
 HOURS_PER_DAY = Constant(24, "hours_per_day", "Hours in a day")
 HOURS_PER_MONTH = Constant(730, "hours_per_month", "Hours in an average month")
+MONTHS_PER_YEAR = Constant(12, "months_per_year", "Months in a year")
+LAST = Constant(1e30, "last", "A figure that sorts after every real one")
 MILLION = Constant(1e6, "million", "A million")
 TERA = Constant(1e12, "tera", "Operations in a TFLOP")
 GUARD = Constant(1 + 1e-13, "rounding_guard", "Just over 1, so that rounding ignores binary noise")

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from .arithmetic import UNSET, Num, pick
+from .arithmetic import UNSET, Num, Words, pick
 
 F = TypeVar("F", bound=Callable[..., Num])
 YES_NO = "yes/no"
@@ -39,6 +39,19 @@ class Link:
     @cached_property
     def depends_on(self) -> tuple[str, ...]:
         return (self.only_if, *self.needs) if self.only_if else self.needs
+
+
+def link_formula(link: Link, cells: Mapping[str, Num]) -> Num:
+    """The link as a cell holds it: 1 or 0 for yes or no, and words where it has no value."""
+    gate = cells[link.only_if] if link.only_if else True
+    nothing = 0 if link.unit == YES_NO else Words(link.otherwise)
+    is_known = not hasattr(gate, "written_as")
+    if is_known and not gate:
+        return nothing
+    value = link.formula(*[cells[name] for name in link.needs])
+    if link.unit == YES_NO:
+        value = pick(value, 1, 0)
+    return value if is_known else pick(gate, value, nothing)
 
 
 @dataclass

@@ -4,24 +4,13 @@ from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..formula import Formula, Ref
-from ..sizing.arithmetic import pick
-from ..sizing.chain import TEXT, YES_NO, Chain, Link
+from ..formula import Ref
+from ..sizing.chain import TEXT, Chain, Link, link_formula
 from .layout import Sheet
 from .styles import UNIT_WORDS
 
 Cells = Mapping[str, Any]  # formulas or plain values, by their names in a chain
 Varying = tuple[str, str, str, Sequence[Any]]  # name, label, unit, and a value for each case
-
-
-def link_formula(link: Link, cells: Cells) -> Any:
-    value = link.formula(*[cells[name] for name in link.needs])
-    if link.unit == YES_NO:
-        value = pick(value, 1, 0)
-    if link.only_if is None:
-        return value
-    gate = cells[link.only_if]
-    return pick(gate if isinstance(gate, Formula) else bool(gate), value, 0 if link.unit == YES_NO else link.otherwise)
 
 
 def unit_word(unit: str) -> str:
@@ -45,6 +34,11 @@ def write_explained(sheet: Sheet, links: Iterable[Link], inputs: Cells, key: Ite
             (link.label, weight + "label"), value, (unit_word(link.unit), "note"), (link.note, "note")
         )[1]
     return {name: cell.pinned() if isinstance(cell, Ref) else cell for name, cell in cells.items()}
+
+
+def write_row(sheet: Sheet, label: str, values: Iterable[Any], unit: str = "count") -> list[Ref]:
+    """A row beside those of `write_cases`."""
+    return sheet.add((label, "label"), (None, "note"), *[(value, "number", unit) for value in values])[2:]
 
 
 def write_cases(

@@ -14,7 +14,7 @@ from openpyxl.worksheet.hyperlink import Hyperlink
 
 from ..formula import Formula, Name, Ref, join
 from ..formula.text import Renderer, address
-from ..sizing.arithmetic import pick
+from ..sizing.arithmetic import Words, pick
 from ..sizing.verdict import OK
 from .heights import points_for
 from .styles import BLUE, RED, named_styles, number_format
@@ -93,6 +93,7 @@ class Sheet:
     def put(self, row: int, column: int, value: Any, style: str, unit: str = "") -> Ref:
         """Only a `Formula` is written as a formula. Text stays text, whatever it starts with."""
         cell = self.worksheet.cell(row, column)
+        value = value.words if isinstance(value, Words) else value
         key = (style, unit)
         if key in self.book.style_cache:
             cell._style = copy(self.book.style_cache[key])  # several times faster than by name

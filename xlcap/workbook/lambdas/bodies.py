@@ -11,12 +11,12 @@ from ...catalog.names import Choices
 from ...formula import call, join
 from ...formula.lambdas import NUM_ERROR, VALUE_ERROR, Steps, newer, variable
 from ...sizing.arithmetic import MS_PER_S, UNSET, pick
-from ...sizing.chain import Chain
+from ...sizing.break_even import break_even_requests
+from ...sizing.chain import Chain, link_formula
 from ...sizing.dtypes import DEFAULT_DTYPE
 from ...sizing.fleet import cost_per_million, replicas_for
 from ...sizing.methods import DEFAULT_METHOD, FIRST_ORDER
 from ...sizing.training import days_to_train
-from ..chains import link_formula
 from ..lookups import FIT_CELLS, FROM_CATALOGUE_ALONE, entry, row_of
 from .arguments import choice, numeric_argument, read_settings
 
@@ -118,6 +118,15 @@ def _train_days(body: Body) -> Any:
     return _plain(days_to_train)(body)
 
 
+def _break_even(body: Body) -> Any:
+    numbers, given = body.numbers(), body.given["lasting"]
+    # As text, a truth value is spelled in the reader's language.
+    spelled = pick(call("ISLOGICAL", given), pick(given, "TRUE", "FALSE"), given)
+    lasting = body.take("for_good", choice(declared.TRUTHS, spelled, "FALSE"))
+    body.check()
+    return break_even_requests(**numbers, lasting=lasting == "TRUE")
+
+
 def _plain(formula: Callable[..., Any]) -> Callable[[Body], Any]:
     def write(body: Body) -> Any:
         numbers = body.numbers()
@@ -134,4 +143,5 @@ BODIES: dict[Function, Callable[[Body], Any]] = {
     declared.COST_PER_MTOK: _plain(cost_per_million),
     declared.TRAIN_DAYS: _train_days,
     declared.CAPACITY: _capacity,
+    declared.BREAK_EVEN: _break_even,
 }

@@ -6,15 +6,14 @@ from typing import Any
 from ...catalog import GPUS, median_price
 from ...formula import call, join, sentence
 from ...plan.inputs import QUOTE_NUMBERS
-from ...sizing.arithmetic import UNSET, Constant, is_set, pick
+from ...sizing.arithmetic import LAST, UNSET, Constant, is_set, pick
 from ...sizing.offers import REPLICA_SIZES
-from ..chains import Cells, write_cases
+from ...sizing.rows import at, place_of, ranks
+from ..chains import Cells, write_cases, write_row
 from ..layout import FIRST_ROW, Sheet, span
 from ..lookups import entry, row_of
-from ..ranking import write_ranks, write_row
 from .sizing import CHAIN, NO_LOAD_TEST
 
-LAST = Constant(1e30, "last", "A cost that sorts last")
 UNOFFERED = Constant(1e31, "unoffered", "A cost that sorts after that")
 _COLUMNS = (
     ("gpus_per_replica", "GPUs per replica", "count"),
@@ -116,17 +115,11 @@ def _write_ranking(sheet: Sheet, workings: Sheet, cases: Sequence[Cells]) -> Cel
         for case in cases
     ]
     ties = [pick(case["is_candidate"], _rounded(case["cost_per_mtok_flat_out"]), 0) for case in cases]
-    ranks = write_ranks(
-        workings, write_row(workings, "Sort by", costs, "General"), write_row(workings, "Then by", ties, "General")
-    )
-    rows_at = write_row(
-        workings,
-        "Offer at each rank",
-        [
-            call("MATCH", call("COUNT", cases[0]["gpus_per_replica"].to(case["gpus_per_replica"])), ranks, 0)
-            for case in cases
-        ],
-    )
+    listed = write_row(workings, "Place as listed", range(1, len(cases) + 1))
+    keys = write_row(workings, "Sort by", costs, "General"), write_row(workings, "Then by", ties, "General")
+    order = write_row(workings, "Rank", ranks(listed, *keys))
+    rows_at = write_row(workings, "Offer at the rank of its place", [place_of(rank, order) for rank in listed])
+    columns = {name: [case[name] for case in cases] for name in _LOOKED_UP}
     sheet.add(
         ("Rank", "heading"),
         ("GPU", "heading"),
@@ -135,7 +128,7 @@ def _write_ranking(sheet: Sheet, workings: Sheet, cases: Sequence[Cells]) -> Cel
     )
     written = []
     for rank, place in enumerate(rows_at, start=1):
-        row = {name: call("INDEX", cases[0][name].to(cases[-1][name]), place) for name in _LOOKED_UP}
+        row = {name: at(column, place) for name, column in columns.items()}
         figures = [
             row[name] if index < _TERMS else pick(row["is_candidate"], row[name], "–")
             for index, (name, _, _) in enumerate(_COLUMNS)
