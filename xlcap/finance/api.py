@@ -15,6 +15,7 @@ from ..sizing.arithmetic import (
     is_set,
     or_else,
     pick,
+    round_up,
 )
 from ..sizing.break_even import api_request_cost, break_even_requests
 from ..sizing.chain import YES_NO
@@ -25,7 +26,8 @@ from .pages import Page, Row, column, figure
 
 NOT_REACHED = Words("not in 36 months")
 _CURVE_POINTS = 100
-_CURVE_MARGIN = Constant(1.5, "curve_margin", "How far the break-even chart runs past its last point of interest")
+_CURVE_MARGIN = Constant(1.2, "curve_margin", "How far the break-even chart runs past its last point of interest")
+_TEN = Constant(10, "ten", "Ten")
 _CURVE_STEPS = Constant(_CURVE_POINTS, "curve_steps", "Steps along the break-even chart")
 
 
@@ -159,8 +161,10 @@ def _write_curve(
     forecast: Forecast, reach: Num, self_hosted: Callable[[Num], Num], request_cost: Num
 ) -> dict[str, Any]:
     page, only = forecast.page, forecast.only
-    steps = page.table("The break-even chart, by point", np.arange(1.0, _CURVE_POINTS + 1))
+    steps = page.table("The break-even chart, by point", np.arange(_CURVE_POINTS + 1.0))
     reach = figure(page, "Requests a month at its right edge", "count", reach)
+    decade = figure(page, "The power of ten below that", "count", only(_TEN ** np.floor(np.log10(reach))))
+    reach = figure(page, "Rounded up", "count", only(round_up(reach / decade) * decade))
     requests = page.table(
         "Its points, by requests a month",
         [only(reach * step / _CURVE_STEPS) for step in steps],

@@ -36,6 +36,10 @@ class Forecast:
     def only(self, value: Num) -> Num:
         return pick(self.has_budget, value, NO_PLAN)
 
+    def if_valid(self, value: Num) -> Num:
+        """For what needs sound inputs, but no budget."""
+        return pick(self.plan["entries_ok"], value, NO_PLAN)
+
     def by_month(self, name: str, case: str = "likely") -> Row:
         """Over all workloads."""
         return [total(*column(month, name)) for month in zip(*self.runs[case], strict=True)]

@@ -38,7 +38,7 @@ def _ends(forecast: Forecast, resize: Resize, budget: Cells, main_gpu_cost: Num)
     gpus, fixed, whole = budget["budget_12m_gpu_cost"], budget["budget_12m_fixed_cost"], budget["budget_12m"]
     forecast.page.table("Sensitivity", _SIDES)
     swing, points = plan["sensitivity_swing"], plan["sensitivity_growth"]
-    factors = forecast.page.row("Each input is multiplied by", "factor", [only(1 - swing), only(1 + swing)])
+    factors = forecast.page.row("Each input is multiplied by", "factor", map(forecast.if_valid, [1 - swing, 1 + swing]))
     growths = forecast.page.row("Growth is changed by", "share", [only(-points), only(points)])
     sides = list(zip(_SIDES, factors, growths, strict=True))
 
@@ -60,7 +60,9 @@ def _ends(forecast: Forecast, resize: Resize, budget: Cells, main_gpu_cost: Num)
     }
     cases = [(name, side, factor) for name in _RESIZED for side, factor, _ in sides]
     changes = {
-        name: [only(plan[name] * factor) if name == changed else only(plan[name]) for changed, _, factor in cases]
+        name: [
+            forecast.if_valid(plan[name] * factor if name == changed else plan[name]) for changed, _, factor in cases
+        ]
         for name in _RESIZED
     }
     titles = [f"{_RESIZED[name]} {side}" for name, side, _ in cases]

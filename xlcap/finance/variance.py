@@ -134,7 +134,7 @@ def _resizing_factors(forecast: Forecast, resize: Resize) -> Row:
     for _, inputs, _ in _RESIZING_STEPS:
         so_far |= {name: or_else(plan[actual], plan[name]) for name, actual in inputs.items()}
         cases.append(dict(so_far))
-    changes = {name: [forecast.only(case.get(name, plan[name])) for case in cases] for name in so_far}
+    changes = {name: [forecast.if_valid(case.get(name, plan[name])) for case in cases] for name in so_far}
     titles = [title for title, _, _ in _RESIZING_STEPS]
     forecast.page.table("The walk", titles)
     ratios = [

@@ -224,6 +224,7 @@ _NUMPY: dict[Any, Callable[..., Any]] = {
     np.absolute: _function("ABS"),
     np.sqrt: _function("SQRT"),
     np.exp: _function("EXP"),
+    np.log10: _function("LOG10"),
     np.log: _function("LN"),
     np.isnan: lambda value: ~Formula("ISNUMBER", value),
     np.where: _function("IF"),

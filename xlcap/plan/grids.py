@@ -39,6 +39,8 @@ WORKLOADS = Grid(
         _like("scaling", "Blank: left on"),
     ),
     rows=9,
+    row_word="Workload",
+    first_number=2,
     required=("name", *_REQUIRED),
 )
 SCENARIOS = Grid(
@@ -54,6 +56,7 @@ SCENARIOS = Grid(
         _optional("fixed_cost", "Fixed costs", "share", MULTIPLE, "Likewise"),
     ),
     rows=3,
+    row_word="Scenario",
     default=(
         {"name": "Slow uptake", "traffic": 0.6},
         {"name": "Fast uptake", "traffic": 1.5, "more_growth": 0.04, "fixed_cost": 1.2},
@@ -74,5 +77,6 @@ ACTUALS = Grid(
         _optional("planned_gpu_hour_price", "Planned price per GPU-hour", "unit money", q.GPU_HOUR_PRICE, "Likewise"),
     ),
     rows=BUDGET_MONTHS,
+    row_word="Actuals row",
 )
 GRIDS = {grid.key: grid for grid in (WORKLOADS, SCENARIOS, ACTUALS)}

@@ -22,7 +22,12 @@ class Text:
 
     def parse(self, name: str, value: object) -> str:
         text = f"{value:g}" if type(value) in (int, float) else value
-        if not isinstance(text, str) or len(text) > self.longest or not " ".join(text.split()).isprintable():
+        if (
+            not isinstance(text, str)
+            or is_blank(text)
+            or len(text) > self.longest
+            or not " ".join(text.split()).isprintable()
+        ):
             raise InputError(f"{name}: {shown(value)} is not {self.advice}")
         return " ".join(text.split())
 
@@ -112,6 +117,8 @@ class Grid:
     note: str
     columns: tuple[Input, ...]
     rows: int
+    row_word: str
+    first_number: int = 1
     required: tuple[str, ...] = ()  # in any row that is used
     default: tuple[dict[str, Any], ...] = ()
 

@@ -121,7 +121,11 @@ def _check_version(version: object) -> None:
 def _sources(table: object) -> dict[str, str]:
     if not isinstance(table, Mapping):
         raise InputError('sources: must be a table. Write [sources], then lines such as peak_rps = "March logs".')
-    return {KEYS.parse("sources", key): _SOURCE.parse(f"sources {key}", text) for key, text in table.items()}
+    return {
+        KEYS.parse("sources", key): _SOURCE.parse(f"sources {key}", text)
+        for key, text in table.items()
+        if not is_blank(text)
+    }
 
 
 def _spread_description(entries: dict[str, Any], catalogue: Catalogue) -> None:

@@ -19,10 +19,12 @@ from .sheets import (
     cheapest,
     estimates,
     examples,
+    finance,
     functions,
     inputs,
     sizing,
     summary,
+    tables,
     training,
     what_if,
     workings,
@@ -33,6 +35,8 @@ from .sheets import (
 def workbook_bytes(plan: Plan, lambdas: bool = False, udfs: bool = False) -> bytes:
     book = Book(title for title in about.SHEETS if title != "Functions" or lambdas or udfs)
     book.workbook.properties.creator = "xlcap"
+    for title, sheet in book.sheets.items():
+        sheet.worksheet.sheet_properties.tabColor = about.TAB_COLORS[title]
     # Written in the order in which they feed each other, not the order of their tabs.
     entries = inputs.write(book["Inputs"], plan)
     fit = fit_of(plan["method"])
@@ -40,11 +44,12 @@ def workbook_bytes(plan: Plan, lambdas: bool = False, udfs: bool = False) -> byt
     cells = sizing.write(book["Sizing"], entries)
     workings.begin(book["Workings"])
     methods = estimates.write_estimates(book["Workings"], cells)
+    answers = finance.write(book, cells, tables.write(book["Tables"], plan))
     what_if.write(book["What-if"], book["Workings"], cells)
     cheapest.write(book["Cheapest"], book["Workings"], cells)
     training.write(book["Training"], entries)
     examples.write(book["Examples"], book["Workings"], udfs)
-    summary.write(book["Summary"], cells, methods)
+    summary.write(book["Summary"], answers, methods)
     about.write(book["About"], fit.name)
     if lambdas:
         define_lambdas(book, sizing.CHAIN, methods_with(fit))

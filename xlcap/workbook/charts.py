@@ -49,19 +49,26 @@ def add_chart(
     rows: int = 16,
     columns: int = 0,
     labelled: bool = False,
+    scale: tuple[str, int] | None = None,
 ) -> None:
     """A chart at the sheet's next row. `categories` is (axis title, text cells); `values` is (axis title, unit).
 
-    `kind` is columns, stacked, lines or tornado.
+    `kind` is columns, stacked, lines or tornado. Categories that are numbers have a `scale`: their format, and
+    how many there are from one label to the next.
     """
     chart: Any = LineChart() if kind == "lines" else BarChart(gapWidth=60)
     chart.title, chart.roundedCorners, chart.varyColors = _title(title, 12), False, False
     for index, (name, cells) in enumerate(series):
         chart.series.append(_series(index, name, categories[1], cells, kind))
+        if scale:
+            chart.series[-1].cat = AxDataSource(numRef=NumRef(address(categories[1])))
         if labelled:
             chart.series[-1].dLbls = _labels()
     for axis, text in ((chart.x_axis, categories[0]), (chart.y_axis, values[0])):
         axis.title, axis.delete = _title(text, 10), False
+    if scale:
+        chart.x_axis.number_format, chart.x_axis.tickLblSkip = scale
+        chart.x_axis.numFmt.sourceLinked, chart.x_axis.tickMarkSkip = False, scale[1]
     chart.x_axis.tickLblPos = "low"
     chart.x_axis.axPos = "l" if kind == "tornado" else "b"
     chart.y_axis.number_format = number_format(values[1])
@@ -105,8 +112,10 @@ def fill_caches(worksheet: Any, read: Callable[[str], list[Any]]) -> None:
     """Store each chart's data in the chart, where previews look for it."""
     for chart in worksheet._charts:
         for series in chart.series:
-            numbers, texts = read(series.val.numRef.f), read(series.cat.strRef.f)
-            points = [NumVal(idx=index, v=value) for index, value in enumerate(numbers) if isinstance(value, float)]
-            series.val.numRef.numCache = NumData(formatCode="General", ptCount=len(numbers), pt=points)
-            names = [StrVal(idx=index, v=str(text)) for index, text in enumerate(texts)]
-            series.cat.strRef.strCache = StrData(ptCount=len(texts), pt=names)
+            for cells in filter(None, (series.val.numRef, series.cat.numRef)):
+                numbers = read(cells.f)
+                points = [NumVal(idx=index, v=value) for index, value in enumerate(numbers) if isinstance(value, float)]
+                cells.numCache = NumData(formatCode="General", ptCount=len(numbers), pt=points)
+            if cells := series.cat.strRef:
+                names = [StrVal(idx=index, v=str(text)) for index, text in enumerate(read(cells.f))]
+                cells.strCache = StrData(ptCount=len(names), pt=names)

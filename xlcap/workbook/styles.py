@@ -12,8 +12,11 @@ NUMBER_FORMATS = {
     "unit money": "$#,##0.00;-$#,##0.00",
     "fine money": "$#,##0.0000",
     "share": "0.0%",
-    "change": "+0%;-0%;0%",
+    "change": "+0.0%;-0.0%;0.0%",
     "chance": "0.0%",
+    "signed money": "+$#,##0;-$#,##0;$0",
+    "fiscal year": '"FY"0',
+    "quarter": '"Q"0',
     "µs": "#,##0.0",
     "parameters": '#,##0.0#,,," B"',
     "billions": '#,##0.0#,,," B"',
@@ -39,7 +42,7 @@ UNIT_WORDS = {
     "chance": "%",
     "billions": "tokens",
 }
-UNIT_WORDS |= dict.fromkeys(("count", "text", "yes/no", "factor"), "")
+UNIT_WORDS |= dict.fromkeys(("month", "count", "text", "yes/no", "factor"), "")
 
 
 def number_format(unit: str) -> str:

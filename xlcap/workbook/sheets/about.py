@@ -5,20 +5,33 @@ from ...formula import Ref
 from ...plan.inputs import FORMAT_VERSION
 from ...sizing.dtypes import QUALITY_WARNING
 from ..layout import Sheet
+from ..styles import BLUE
 
 SHEETS = {  # in the order of their tabs
     "Summary": "The answer, on one page.",
     "Inputs": "Everything that you can change. Yellow cells with blue text are yours; all others are worked out.",
-    "Sizing": "From the model's size to the number of GPUs, step by step.",
+    "Tables": "More inputs, all optional: further workloads, scenarios and actual bills.",
+    "Budget": "36 months, by month, quarter and fiscal year.",
+    "Workloads": "Each workload's cost, and the chargeback by owner.",
+    "Unit costs": "Per million tokens on each basis, per request and per user.",
+    "API": "Self-hosting against an API, and where they break even.",
+    "Rent or buy": "On demand, a commitment, a purchase, or a mix.",
+    "Sensitivity": "Which inputs move the budget most, and three scenarios.",
+    "Variance": "Plan against actuals, and the walk from the one to the other.",
     "What-if": "Other number types, replica sizes, latency targets and prompt lengths.",
     "Cheapest": "Every GPU with a price, ranked by what your plan would cost on it.",
     "Training": "The days and cost of a training run.",
+    "Sizing": "From the model's size to the number of GPUs, step by step.",
     "Functions": "Functions such as REPLICAS that you can type into this workbook, with examples.",
     "Examples": "Worked examples with known answers, which prove the formulas.",
-    "Workings": "The steps behind the alternatives and the examples.",
+    "Months": "The steps behind the finance sheets.",
+    "Workings": "The steps of Sizing again, for each workload, alternative and example.",
     "Catalogue": "Models, GPUs and dated prices, with their sources.",
     "About": "This sheet.",
 }
+# Yellow tabs take inputs, blue ones give answers, and grey ones are for checking.
+TAB_COLORS = dict.fromkeys(SHEETS, BLUE) | dict.fromkeys(("Inputs", "Tables"), "F2C744")
+TAB_COLORS |= dict.fromkeys(("Sizing", "Examples", "Months", "Workings", "Catalogue", "About"), "A6A6A6")
 _METHOD = {
     "Memory": (
         "A replica's GPUs hold the model's weights once. What is left holds conversations, which caps how many run "
@@ -35,6 +48,9 @@ _METHOD = {
     "Calibrated": (
         "The default. It adds the fixed time of every layer, talk between GPUs and the real size of weights, with "
         "constants fitted to some 2,400 measurements by InferenceX (SemiAnalysis), NVIDIA and AMD."
+    ),
+    "Budget": (
+        "Each month's fleet is sized for that month's peak, in whole replicas, and paid for by the calendar hour."
     ),
     "Low and high": (
         "Four measured servers in five deliver a rate inside the range. It covers a server's speed only, and not "

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...formula import call, join, sentence
+from ...formula import Name, call, join, sentence
 from ...plan.solve import HEADROOM_OUTPUTS, RANGE_OUTPUTS, SIZING_OUTPUTS
 from ...sizing.arithmetic import UNSET, is_set, pick
 from ...sizing.chain import Finding
@@ -16,6 +16,7 @@ from ..layout import CROSS, PROBLEM, STATUS, Sheet, span
 from ..lookups import LOOKUPS
 from .inputs import ENTRY_PROBLEM
 
+BUDGET_PROBLEM = Name("budget_problem")
 CHAIN = LOOKUPS + EITHER_METHOD.gated("inputs_ok")
 # What a load test of the plan's replica leaves behind, and the same with none.
 SCALES = ("shared_scale", "request_scale", "prompt_scale", "is_tested")
@@ -81,7 +82,7 @@ def _write_status(sheet: Sheet, cells: Cells) -> dict[str, Any]:
     place = call("MATCH", 1, span([holds for holds, _ in obstacles]), 0)
     message = call("INDEX", span([text for _, text in obstacles]), place)
     bad_input = pick(cells["entries_ok"], join("On Inputs, ", cells["flaw"]), ENTRY_PROBLEM)
-    problem = pick(cells["has_plan"], "", pick(cells["inputs_ok"], message, bad_input))
+    problem = pick(cells["has_plan"], BUDGET_PROBLEM, pick(cells["inputs_ok"], message, bad_input))
     fix = pick(stuck, call("CHOOSE", place, *[finding.fix for finding in OBSTACLES]), "")
 
     sheet.section("Worth a second look")

@@ -3,10 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ...finance.forecast import YEAR
+from ...finance.pages import column
 from ...formula import call, sentence
 from ...sizing.arithmetic import is_set, pick
+from ...sizing.rows import total
 from ..chains import Cells
 from ..layout import Sheet, span
+from . import sentences
+from .finance import chart_budget
 
 
 def write(sheet: Sheet, cells: Cells, estimates: Mapping[str, Cells]) -> None:
@@ -17,30 +22,38 @@ def write(sheet: Sheet, cells: Cells, estimates: Mapping[str, Cells]) -> None:
     def say(template: str, otherwise: Any = "") -> Any:
         return pick(cells["has_plan"], sentence(template, cells), otherwise)
 
+    sheet.line(_headline(cells), "headline")
     sheet.line(
         say(
-            "{model} needs {gpus:,.0f} × {gpu}, about ${gpu_cost_per_month:,.0f} a month.",
-            "There is no plan yet: the red line above says why.",
-        ),
-        "headline",
-    )
-    sheet.line(
-        say(
-            "That carries {peak_rps:,.1f} requests a second at peak, with {prompt_tokens:,.0f} tokens in and "
+            "{workload_name}: {peak_rps:,.1f} requests a second at peak, with {prompt_tokens:,.0f} tokens in and "
             "{output_tokens:,.0f} out, at {tpot_target_ms:,.0f} ms a token or faster.",
             cells["fix"],
         )
     )
     sheet.line(pick(cells["has_plan"], _what_decided(cells), ""))
 
+    sheet.section("What to do")
+    for line in (sentences.recommendation, sentences.break_even, sentences.worth_checking):
+        sheet.line(pick(cells["has_budget"], line(cells), ""))
+
     sheet.section("The figures")
     sheet.headings("", ["Likely", "Low", "High"], ["Basis"])
+    ends = [(cells[f"budget_12m_{case}"], "number", "money") for case in ("low", "high")]
+    fleets = {"first": cells["months"]["gpus"][0], "last": cells["months"]["gpus"][YEAR - 1]}
+    basis = "From {start_month:month}, with fixed costs. GPUs in all: {first:,.0f} at first, {last:,.0f} by month 12."
+    basis = pick(cells["has_budget"], sentence(basis, {**cells, **fleets}), "")
+    sheet.add(
+        ("Twelve-month budget", "key label"), (cells["budget_12m"], "key number", "money"), *ends, (basis, "note")
+    )
     for label, name, unit, basis in (
         (
             "GPUs",
             "gpus",
             "count",
-            say("Replicas (copies of the model): {replicas:,.0f}. GPUs in each: {gpus_per_replica:,.0f}."),
+            say(
+                "Main workload at the peak that you typed. Copies of the model (replicas): {replicas:,.0f}, with "
+                "{gpus_per_replica:,.0f} GPUs each."
+            ),
         ),
         (
             "GPU cost a month",
@@ -56,7 +69,7 @@ def write(sheet: Sheet, cells: Cells, estimates: Mapping[str, Cells]) -> None:
         ),
     ):
         ends = [(cells[f"{case}_{name}"], "number", unit) for case in ("low", "high")]
-        sheet.add((label, "key label"), (cells[name], "key number", unit), *ends, (basis, "note"))
+        sheet.add((label, "label"), (cells[name], "number", unit), *ends, (basis, "note"))
     waiting = (
         "Chance that a request has to wait at peak: {wait_chance:.1%}. With one replica down: "
         "{wait_chance_one_down:.1%}."
@@ -79,6 +92,17 @@ def write(sheet: Sheet, cells: Cells, estimates: Mapping[str, Cells]) -> None:
         sheet.add((label, "label"), *[(case[name], "number", unit) for case in estimates.values()], (note, "note"))
     for caution in _first_cautions(cells["cautions"]):
         sheet.line(caution, "warning")
+    chart_budget(sheet, cells, rows=15)
+
+
+def _headline(cells: Cells) -> Any:
+    count = total(*column(cells["forecast"].workloads[1:], "is_used")) + 1
+    several = sentence(
+        "{count:,.0f} workloads need {gpus:,.0f} GPUs to start, and ${budget_12m:,.0f} over twelve months.",
+        {**cells, "count": count, "gpus": cells["months"]["gpus"][0]},
+    )
+    one = sentence("{model} needs {gpus:,.0f} × {gpu}, and ${budget_12m:,.0f} over twelve months.", cells)
+    return pick(cells["has_budget"], pick(count > 1, several, one), sentences.NO_BUDGET)
 
 
 def _trust(cells: Cells) -> Any:
