@@ -74,6 +74,15 @@ def random_calls(chance, model):
         ("CAPACITY", *replica, *lengths, target, *types, field, settings),
         ("CAPACITY", *replica, *lengths, 200, *types, chance.choice(RANGE_FIELDS), chance.choice([OMITTED, POINT])),
         ("REPLICAS", chance.uniform(0, 99), chance.uniform(0.1, 9), optional(1, "55%"), optional(2)),
+        (
+            "BREAK_EVEN",
+            chance.uniform(0, 0.01),
+            "3431",
+            1471680,
+            optional(11500),
+            optional(1),
+            optional(True, False, 1, "true"),
+        ),
         ("COST_PER_MTOK", 4, chance.uniform(0, 9), chance.uniform(1, 9999), optional("40%"), optional(15.75)),
         ("TRAIN_DAYS", chance.choice([model, "175B", 7e9]), "1.4T", 512, 400, optional(6), optional(0.9)),
     ]
@@ -104,6 +113,7 @@ def test_published_figures(path):
 BAD_CALLS = [
     *[("REPLICAS", load, 1) for load in (None, -1, "lots", True, "1-2", "3%", "k", "1,5", "1.2.3")],
     ("REPLICAS", 3, 0),
+    ("BREAK_EVEN", 0.003, 3431, 1471680, 0, 0, "maybe"),
     ("REPLICAS", 3, 1, 70),
     ("REPLICAS", 3, 1, 0.7, 0.5),
     ("TRAIN_DAYS", 175, 300e9, 8, 140),

@@ -15,16 +15,16 @@ from tests.support.workbooks import differences
 from workbooks.regenerate import HERE, SHIPPED
 from xlcap.cli import main
 from xlcap.plan.files import read_plan
+from xlcap.plan.finances import outputs
 from xlcap.plan.inputs import INPUTS
 from xlcap.plan.plan import make_plan
-from xlcap.plan.solve import outputs
 from xlcap.workbook import write_workbook
 
 # All in Excel 2007 already, and alike in every engine that we test with.
 VOCABULARY = set(
     """ABS AND CHOOSE COUNT COUNTA COUNTIF DATE EDATE EXP FIXED IF IFERROR INDEX INT ISBLANK ISERROR ISNUMBER LARGE
-    LEFT LEN LN MATCH MAX MIN MOD MONTH NOT OR POISSON ROUND ROUNDUP SMALL SQRT SUBSTITUTE SUM SUMIF SUMPRODUCT TRIM
-    YEAR""".split()  # noqa: SIM905
+    LEFT LEN LN LOG10 MATCH MAX MIN MOD MONTH NOT OR POISSON ROUND ROUNDUP SMALL SQRT SUBSTITUTE SUM SUMIF SUMPRODUCT
+    TRIM YEAR""".split()  # noqa: SIM905
 )
 
 
@@ -74,7 +74,11 @@ def test_formulas_hold_no_figures_but_0_1_and_2(formulas):
     for cell in formula_cells(formulas):
         label = str(cell.parent.cell(cell.row, 1).value)
         # An input's check quotes its limits, an example its rounding, and a search row its own stride.
-        if cell.parent.title not in ("Inputs", "Examples") and not label.startswith("Try ") and cell.column < 7:
+        if (
+            cell.parent.title not in ("Inputs", "Tables", "Examples")
+            and not label.startswith("Try ")
+            and cell.column < 7
+        ):
             numbers = {token.value for token in Tokenizer(cell.value).items if token.subtype == "NUMBER"}
             assert numbers <= {"0", "1", "2"}, (cell.parent.title, cell.coordinate, cell.value)
 

@@ -7,8 +7,9 @@ import pytest
 import xlcap
 from tests.support.libreoffice import needs_libreoffice
 from tests.support.workbooks import after_typing
+from xlcap.plan.finances import outputs
 from xlcap.plan.plan import make_plan
-from xlcap.plan.solve import HEADROOM_OUTPUTS, RANGE_OUTPUTS, outputs
+from xlcap.plan.solve import HEADROOM_OUTPUTS, RANGE_OUTPUTS
 
 pytestmark = needs_libreoffice
 

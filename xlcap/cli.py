@@ -1,6 +1,7 @@
 """The `xlcap` command."""
 
 import argparse
+import gc
 import io
 import json
 import sys
@@ -30,6 +31,7 @@ def workbook(options: argparse.Namespace) -> None:
     """write the planning workbook"""
     from .workbook import write_workbook
 
+    gc.disable()  # nothing here becomes garbage, and looking for it takes a sixth of the time
     plan = _plan(options)
     write_workbook(plan, options.output, replace=options.force, lambdas=options.lambdas)
     print(f"Wrote {options.output}\n{headline(plan)}\n{budget_line(plan)}".rstrip())
@@ -153,3 +155,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         _tell("stopped.")
         return 130
+    finally:
+        gc.enable()

@@ -19,11 +19,19 @@ def constant_name(constant: Constant) -> str:
 
 
 def address(ref: Ref, from_sheet: str = "") -> str:
-    mark = "$" if ref.fixed else ""
-    text = f"{mark}{get_column_letter(ref.column)}{mark}{ref.row}"
-    if (ref.last_row, ref.last_column) != (ref.row, ref.column):
-        text += f":{mark}{get_column_letter(ref.last_column)}{mark}{ref.last_row}"
+    text = _area(ref.row, ref.column, ref.last_row, ref.last_column, ref.fixed)
     return text if ref.sheet == from_sheet else _sheet_prefix(ref.sheet) + text
+
+
+@cache
+def _area(row: int, column: int, last_row: int, last_column: int, fixed: bool) -> str:
+    mark = "$" if fixed else ""
+    first = f"{mark}{get_column_letter(column)}{mark}{row}"
+    return (
+        first
+        if (last_row, last_column) == (row, column)
+        else f"{first}:{mark}{get_column_letter(last_column)}{mark}{last_row}"
+    )
 
 
 @cache
@@ -35,9 +43,10 @@ def literal(value: bool | float | str) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, str):
-        starts = range(0, len(value) or 1, _LONGEST_LITERAL)
-        pieces = ['"' + value[start : start + _LONGEST_LITERAL].replace('"', '""') + '"' for start in starts]
-        return "&".join(pieces)
+        if len(value) <= _LONGEST_LITERAL:
+            return '"' + value.replace('"', '""') + '"'
+        starts = range(0, len(value), _LONGEST_LITERAL)
+        return "&".join(literal(value[start : start + _LONGEST_LITERAL]) for start in starts)
     if value != value:  # an input left unset
         return literal(getattr(value, "words", ""))
     return str(int(value)) if value == int(value) and abs(value) < 1e15 else repr(float(value)).upper()
@@ -56,13 +65,14 @@ class Renderer:
 
     def text(self, value: Any, binding: int = 0) -> str:
         """`value` as text, in brackets if its operator binds less tightly than `binding`."""
-        if isinstance(value, Ref):
+        kind = type(value)  # a workbook makes half a million of these calls
+        if kind is Ref:
             return address(value, self.sheet)
-        if isinstance(value, Name):
+        if kind is Name:
             return value.text
-        if isinstance(value, Constant):
+        if kind is Constant:
             return self.constant(value)
-        if not isinstance(value, Formula):
+        if kind is not Formula:
             text = literal(value)
             return f"({text})" if binding and text.startswith("-") else text
         if value.op == "percent":
@@ -74,12 +84,13 @@ class Renderer:
         if own is None:
             return self.function(value.op, value.args)
         # Brackets on the right keep Python's order of evaluation, and so its rounding.
-        left = self.text(value.args[0], own + (value.op == "^" or value.op in _COMPARISONS))
-        text = value.op.join([left, *(self.text(arg, own + 1) for arg in value.args[1:])])
+        text = self.text(value.args[0], own + (value.op == "^" or value.op in _COMPARISONS))
+        for arg in value.args[1:]:
+            text += value.op + self.text(arg, own + 1)
         return f"({text})" if own < binding else text
 
     def function(self, name: str, args: tuple[Any, ...]) -> str:
-        return f"{name}({','.join([self.text(arg) for arg in args])})"
+        return f"{name}({','.join(map(self.text, args))})"
 
     def constant(self, constant: Constant) -> str:
         self.constants[constant.name] = constant

@@ -18,7 +18,7 @@ class Words(np.float64):
     words: str
 
     def __new__(cls, words: str) -> "Words":
-        value = np.float64.__new__(cls, "nan")  # type: ignore[call-arg]
+        value = np.float64.__new__(cls, "nan")
         value.words = words
         return value
 

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Mapping
 from datetime import date
+from functools import partial
 from typing import Any
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -16,6 +17,7 @@ from openpyxl.utils.datetime import to_excel
 from .charts import fill_caches
 
 _UNCACHED_CELL = re.compile(r'<c r="([A-Z]+\d+)"([^>]*)><f>([^<]*)</f><v ?(?:/>|></v>)')
+_TEXT_OR_NAME = re.compile(r'"[^"]*"|\b[a-z]+_\w+')
 
 Known = Mapping[tuple[str, int, int], Any]  # results by (sheet, row, column), for cells that no engine here can run
 
@@ -31,12 +33,15 @@ class Calculation:
             self.model.add_sheet(title)
         for name, defined in workbook.defined_names.items():
             self.model.new_defined_name(name, None, defined.attr_text)
+        # IronCalc reads an address three times as fast as a name.
+        areas = {name: each.attr_text for name, each in workbook.defined_names.items() if "(" not in each.attr_text}
+        addressed = partial(_TEXT_OR_NAME.sub, lambda match: areas.get(match[0], match[0]))
         for title, index in self.index.items():
             for (row, column), cell in workbook[title]._cells.items():
                 if (title, row, column) in known:
                     self._type(index, row, column, known[title, row, column])
                 elif cell.data_type == "f":
-                    self.model.update_cell_with_formula(index, row, column, cell.value)
+                    self.model.update_cell_with_formula(index, row, column, addressed(cell.value))
                 elif cell.value is not None:
                     self._type(index, row, column, cell.value)
         self.model.evaluate()

@@ -115,6 +115,7 @@ def fill_caches(worksheet: Any, read: Callable[[str], list[Any]]) -> None:
             for cells in filter(None, (series.val.numRef, series.cat.numRef)):
                 numbers = read(cells.f)
                 points = [NumVal(idx=index, v=value) for index, value in enumerate(numbers) if isinstance(value, float)]
+                points = points or [NumVal(idx=0, v=0)]  # as Excel plots text; a cache must not be empty
                 cells.numCache = NumData(formatCode="General", ptCount=len(numbers), pt=points)
             if cells := series.cat.strRef:
                 names = [StrVal(idx=index, v=str(text)) for index, text in enumerate(read(cells.f))]

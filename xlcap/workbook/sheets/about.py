@@ -80,6 +80,9 @@ _LIMITS = {
     ),
 }
 _GLOSSARY = {
+    "GPU-hour": "One GPU, rented for one hour.",
+    "API": "Paying a provider by the token, in place of running the model yourself (self-hosting).",
+    "Load test": "Sending trial traffic to one replica to measure its speed. Engineering can run one in an hour or so.",
     "Token": "The unit that models read and write: about three quarters of a word.",
     "Parameters, weights": "The numbers that make up a model. 70B is 70 billion of them.",
     "Replica": "One running copy of the model, on one or more GPUs.",

@@ -20,7 +20,7 @@ _SHEETS: dict[str, tuple[str, str, Sequence[float]]] = {
     "Budget": (
         "What should we budget?",
         "All workloads, for 36 months. Low and high allow for the server's speed only.",
-        [40, *[14] * 36],
+        [40, *[15.5] * 36],
     ),
     "Workloads": ("Who pays for what?", "Add further workloads on Tables.", [28, 22, *[14] * 5, 30]),
     "Unit costs": ("What does a unit cost?", "One fleet has several honest answers.", [52, 17, 19, 60]),
@@ -51,6 +51,8 @@ _OTHER_REASONS = (
 def write(book: Book, cells: Cells, tables: Mapping[str, list[Cells]]) -> dict[str, Any]:
     for title, (heading, purpose, widths) in _SHEETS.items():
         book[title].begin(heading, purpose, widths, freeze="B4" if len(widths) > 12 else "A4")
+    for title in ("Budget", "Variance"):  # twelve months to a printed page
+        book[title].worksheet.page_setup.fitToWidth, book[title].worksheet.print_title_cols = 3, "A:A"
     pages = {
         "workings": SheetPage(book["Months"], FIRST_ROW, 13),
         "periods": SheetPage(book["Budget"], _TOP, 8),
@@ -141,5 +143,5 @@ def chart_budget(sheet: Sheet, results: Cells, columns: int = 0, rows: int = _CH
         "lines",
         rows,
         columns,
-        scale=("mmm yy", 3),
+        scale=("mmm yyyy", 6),
     )

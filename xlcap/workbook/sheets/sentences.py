@@ -47,9 +47,7 @@ def _budget(words: Cells) -> tuple[Any, Any]:
     spread = pick(
         words["budget_has_range"], sentence("Low ${budget_12m_low:,.0f}, high ${budget_12m_high:,.0f}. ", words), ""
     )
-    converted = sentence(
-        "In {currency}: {budget_12m_reported:,.0f}, at {dollars_per_currency:,.4f} dollars to one.", words
-    )
+    converted = sentence("In {currency}: {budget_12m_reported:,.0f}, at the rate on Inputs.", words)
     no_rate = pick(words["currency"] == "USD", "", sentence("For {currency}, type its rate on Inputs.", words))
     return (
         _if_budget(words, "Budget ${budget_12m:,.0f} for the twelve months from {start_month:month}.", NO_BUDGET),

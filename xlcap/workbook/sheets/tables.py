@@ -19,7 +19,7 @@ _CHECK = _FIRST + max(len(grid.columns) for grid in GRIDS.values())
 def write(sheet: Sheet, plan: Plan) -> dict[str, list[Cells]]:
     """Returns the rows of each table."""
     purpose = "Optional inputs that come as rows. Type only in the yellow cells; a plan with one workload needs none."
-    sheet.begin("Tables", purpose, [20, 22, 22, 17, *[14] * (_CHECK - 5), 60], freeze="C4")
+    sheet.begin("Tables", purpose, [20, 22, 22, 17, *[15] * (_CHECK - 5), 60], freeze="C4")
     rows = {key: _write_grid(sheet, grid, plan[key]) for key, grid in GRIDS.items()}
     labels, checks = (Ref(sheet.title, FIRST_ROW, each, sheet.row - 1, fixed=True) for each in (_LABEL, _CHECK))
     write_check(sheet, labels, checks, "tables_ok", TABLE_PROBLEM)
@@ -30,6 +30,7 @@ def _write_grid(sheet: Sheet, grid: Grid, records: tuple[Cells, ...]) -> list[Ce
     sheet.section(grid.title, grid.note, _CHECK - 1)
     sheet.headings(
         "",
+        [],
         [
             each.label
             + (f" ({word})" if (word := unit_word(each.unit)) not in ("", "%", "$", "GPUs", "GPU-hours") else "")
