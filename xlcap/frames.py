@@ -1,5 +1,6 @@
 """A plan's finance tables as pandas DataFrames."""
 
+import warnings
 from collections.abc import Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,10 @@ def tables(plan: str | PathLike[str] | Mapping[str, Any] | None = None) -> dict[
     money = finances(read_plan(plan) if isinstance(plan, (str, PathLike)) else make_plan(plan))
     if not money.results["has_budget"]:
         raise ImpossiblePlanError(money.status)
+    if left_out := money.results["left_out"]:
+        warnings.warn(
+            f"Rows of actuals left out: {left_out:.0f}. Their month is given twice, or has no plan.", stacklevel=2
+        )
     return {name: _frame(table) for name, table in money.tables.items()}
 
 

@@ -30,7 +30,7 @@ FINANCE_OUTPUTS = (
     *(f"unit_cost_{name}" for name in ("flat_out", "gpus_only", "all_in", "all_tokens", "per_request", "per_user")),
     *(f"{option}_{name}" for option in ownership.OPTIONS for name in ("cash", "present_cost")),
     *("commit_break_even_use", "buy_break_even_use", "buy_payback_month"),
-    *("variance_gap", "variance_hours", "variance_price"),
+    *("variance_gap", "variance_hours", "variance_price", "variance_rows_left_out"),
 )
 
 

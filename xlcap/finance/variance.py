@@ -216,4 +216,5 @@ def write_walk(
         "actual": end,
         "has_actuals": has_actuals,
         "left_out": left_out,
+        "variance_rows_left_out": left_out,
     }

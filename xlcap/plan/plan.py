@@ -62,6 +62,8 @@ def make_plan(given: Mapping[str, Any] | None = None, places: Mapping[str, str] 
         values[key] = _parse(INPUTS[key], entries[key], (places or {}).get(key, key), values)
     values |= {key: _parse_grid(GRIDS[key], rows, places or {}, values) for key, rows in tables.items()}
     values["method"] = pinned(values["method"])
+    if values["currency"].upper() == "USD":  # as a sheet compares it
+        values["currency"] = "USD"
     for message in found(
         [PARTIAL_POINT], {key: UNSET if values[key] is None else values[key] for key in PARTIAL_POINT.needs}
     ):
