@@ -196,6 +196,10 @@ def test_a_further_workload_costs_what_it_would_alone():
 BILLS = [{"month": date(2027, 1, 1), "gpu_cost": 20_000, "gpu_hours": 5000}]
 FREE = ("gpu_hour_price", "fixed_cost_per_month", "api_input_price", "api_output_price", "on_demand_price")
 AWKWARD = {
+    "owners typed loosely": {
+        "owner": 4100,
+        "workloads": [SEARCH | {"owner": 4100}, {}, SEARCH | {"owner": "Sales "}, SEARCH | {"owner": "SALES"}],
+    },
     "no traffic": {"peak_rps": 0, "buy_gpus": None, "actuals": BILLS, "actual_idle_gpu_hours": 10},
     "shrinking": {"monthly_growth": -0.5, "scaling": "scaled by hour", "hourly_load": [0] * 24, "currency": "usd"},
     "free": dict.fromkeys((*FREE, "committed_price", "server_price"), 0) | {"workloads": [SEARCH], "actuals": BILLS},
@@ -266,6 +270,11 @@ def test_without_a_budget_python_raises(name):
     keys, reason = (STUCK | REFUSED)[name]
     with pytest.raises(ImpossiblePlanError if name in STUCK else InputError, match=reason if name in STUCK else None):
         xlcap.tables(keys)
+
+
+def test_a_total_in_dollars_ignores_a_leftover_rate():
+    year = xlcap.tables({"dollars_per_currency": 1.27})["budget"]["Months 1 to 12"]
+    assert year["Total, likely, in your reporting currency"] == year["Total, likely"]
 
 
 JANUARY_GAP = 20_000 - 6 * 744 * 2.5

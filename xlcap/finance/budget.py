@@ -7,7 +7,7 @@ from ..sizing.arithmetic import BLANK, NOT_APPLICABLE, Num, is_set, or_else, pic
 from ..sizing.chain import YES_NO
 from ..sizing.rows import at, block, is_same, place_of, sum_product, total, total_where
 from .forecast import FIXED_COSTS, YEAR, Forecast
-from .pages import Page, Row, column
+from .pages import Page, Row, column, figure
 
 _MOST_PERIODS = {"fiscal_year": 4, "fiscal_quarter": 13}  # that 36 months can touch
 _SUMMED = {
@@ -46,10 +46,11 @@ def write_months(page: Page, forecast: Forecast) -> dict[str, Row]:
         rows[case] = page.row(
             *_SUMMED[case], [pick(forecast.has_range, gpus + fixed, NOT_APPLICABLE) for gpus, fixed in ends]
         )
-    has_rate = is_set(plan["dollars_per_currency"]) | (plan["currency"] == "USD")
-    reported = [
-        only(pick(has_rate, each / or_else(plan["dollars_per_currency"], 1), NOT_APPLICABLE)) for each in rows["likely"]
-    ]
+    # A rate left over from another currency must not shrink a total that is labelled USD.
+    rate = pick(plan["currency"] == "USD", 1, or_else(plan["dollars_per_currency"], NOT_APPLICABLE))
+    forecast.page.table("The reporting currency", ["Value"])
+    rate = figure(forecast.page, "Dollars to one unit of it", "General", rate)
+    reported = [only(pick(is_set(rate), each / rate, NOT_APPLICABLE)) for each in rows["likely"]]
     rows["reported"] = page.row(*_SUMMED["reported"], reported)
     return rows
 

@@ -6,7 +6,7 @@ from typing import Any
 from ..sizing.arithmetic import BLANK, MILLION, MONTHS_PER_YEAR, NO_PLAN, NOT_APPLICABLE, Num, is_set, pick
 from ..sizing.chain import YES_NO
 from ..sizing.fleet import THOUSAND
-from ..sizing.rows import at, block, is_same, place_of, sum_product, total, total_where
+from ..sizing.rows import at, block, is_same, place_of, sum_product, total, total_where, trimmed
 from .forecast import Forecast, workload_label
 from .pages import Cells, Page, Row, column
 
@@ -31,7 +31,7 @@ def write_shares(forecast: Forecast) -> dict[str, Row]:
         "all_tokens": row(
             "Prompt plus answer", "tokens", [each["prompt_tokens"] + each["output_tokens"] for each in workloads]
         ),
-        "owner": page.row("Owner", "", [pick(each["is_used"], each["owner"], "") for each in workloads]),
+        "owner": page.row("Owner", "", [pick(each["is_used"], trimmed(each["owner"]), "") for each in workloads]),
     }
     gpu_cost = total(block(rows["gpu_cost"]))
     rows["share"] = row(

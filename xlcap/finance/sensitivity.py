@@ -21,6 +21,10 @@ _RESIZED = {"prompt_tokens": "Prompt length", "output_tokens": "Answer length", 
 _SIDES = {"lower": -1, "higher": 1}
 
 
+def _for_all(factor: Num) -> Callable[[Cells], Num]:
+    return lambda _: factor
+
+
 def _gpu_cost(forecast: Forecast, title: str, factor_of: Callable[[Cells], Num], more_growth: Num = 0) -> Num:
     """Of all workloads in the first year, when each needs `factor_of` it times the replicas."""
     forecast.year_table(title)
@@ -46,10 +50,8 @@ def _ends(forecast: Forecast, resize: Resize, budget: Cells, main_gpu_cost: Num)
         return lambda each: each["target_utilization"] / np.minimum(1, each["target_utilization"] * factor)
 
     ends = {
-        "Peak load": [
-            fixed + _gpu_cost(forecast, f"Peak load {side}", lambda _, by=factor: by) for side, factor, _ in sides
-        ],  # type: ignore[misc]
-        "Growth": [fixed + _gpu_cost(forecast, f"Growth {side}", lambda _: 1, growth) for side, _, growth in sides],
+        "Peak load": [fixed + _gpu_cost(forecast, f"Peak load {side}", _for_all(factor)) for side, factor, _ in sides],
+        "Growth": [fixed + _gpu_cost(forecast, f"Growth {side}", _for_all(1), growth) for side, _, growth in sides],
         "Target utilization": [
             fixed + _gpu_cost(forecast, f"Target utilization {side}", by_utilization(factor))
             for side, factor, _ in sides
@@ -125,9 +127,7 @@ def write_scenarios(page: Page, forecast: Forecast, budget: Cells, scenarios: Se
     costs = []
     for place in range(len(scenarios)):
         traffic, growth, price, speed, _ = (row[place] for row in levers.values())
-        costs.append(
-            only(price * _gpu_cost(forecast, f"Scenario {place + 1}", lambda _, by=traffic / speed: by, growth))
-        )  # type: ignore[misc]
+        costs.append(only(price * _gpu_cost(forecast, f"Scenario {place + 1}", _for_all(traffic / speed), growth)))
     gpus = page.row("GPU cost", "money", [budget["budget_12m_gpu_cost"], *costs])
     fixed = page.row(
         "Fixed costs",

@@ -129,7 +129,8 @@ def write_by_month(page: Page, forecast: Forecast, budget: dict[str, Row], actua
 
 def _resizing_factors(forecast: Forecast, resize: Resize) -> Row:
     """After each resizing step, the replicas that the main workload needs against the plan."""
-    plan, so_far = forecast.plan, {}
+    plan = forecast.plan
+    so_far: dict[str, Num] = {}
     cases = []
     for _, inputs, _ in _RESIZING_STEPS:
         so_far |= {name: or_else(plan[actual], plan[name]) for name, actual in inputs.items()}

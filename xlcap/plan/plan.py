@@ -159,7 +159,8 @@ def _parse_grid(grid: Grid, rows: Any, places: Mapping[str, str], values: Mappin
             f"{grid.key}: has {len(rows):,} rows, and a plan has room for {grid.rows}. Merge or drop some."
         )
     columns, parsed = Choices(f"a key of {grid.key}", [each.key for each in grid.columns]), []
-    for number, row in enumerate([*rows, *[{}] * (grid.rows - len(rows))], start=1):
+    blanks: list[Record] = [{}] * (grid.rows - len(rows))
+    for number, row in enumerate([*rows, *blanks], start=1):
         given, record = labelled_values(f"{grid.key} {number}", row, columns), {}
         for each in grid.columns:
             place = places.get(f"{grid.key}.{number}.{each.key}", f"{grid.key} {number}, {each.key}")

@@ -36,6 +36,12 @@ def sum_product(*arrays: Num) -> Num:
     return np.float64(np.nansum(np.prod(arrays, axis=0)))
 
 
+@built_in("TRIM")
+def trimmed(name: Num) -> Num:
+    """Without stray spaces, and as text even if it was typed as a number."""
+    return " ".join(str(name).split())
+
+
 def is_same(keys: Num, key: Num) -> Num:
     """1 or 0 for each key. A sheet compares text without regard to case."""
     if isinstance(keys, np.ndarray) and keys.dtype.kind == "U":
