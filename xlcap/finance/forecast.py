@@ -10,7 +10,7 @@ import numpy as np
 from ..sizing.arithmetic import BLANK, HOURS_PER_DAY, NO_PLAN, Num, or_else, pick
 from ..sizing.chain import YES_NO
 from ..sizing.months import BUDGET_MONTHS, CALENDAR, RENTAL, RUN, grown
-from ..sizing.rows import block, largest, sum_product, total
+from ..sizing.rows import block, largest, pinned, sum_product, total
 from .pages import Cells, Page, Row, column, figure, write_links
 
 YEAR = 12
@@ -53,7 +53,7 @@ class Forecast:
     def rerun(self, workload: int, label: str, factor: Num, more_growth: Num = 0) -> Num:
         """A workload's GPU cost in the first year, if it needs `factor` times the replicas and grows faster."""
         cells, months = self.workloads[workload], self.runs["likely"][workload][:YEAR]
-        growth = cells["monthly_growth"]
+        growth, more_growth = cells["monthly_growth"], pinned(more_growth)
 
         def need(month: Cells) -> Num:
             if isinstance(more_growth, int):
@@ -96,7 +96,9 @@ def write_forecast(page: Page, plan: Cells, workloads: Sequence[Cells]) -> Forec
         {**plan, **each, **shared, "in_budget": on, "is_stuck": no}
         for each, on, no in zip(workloads, counted, stuck, strict=True)
     ]
-    rented = write_links(page, RENTAL, RENTAL.links, cases)
+    rented = [
+        {name: pinned(cell) for name, cell in each.items()} for each in write_links(page, RENTAL, RENTAL.links, cases)
+    ]
 
     steps = page.table("The calendar, by months since the start", np.arange(BUDGET_MONTHS, dtype=float))
     months = write_links(
@@ -104,7 +106,7 @@ def write_forecast(page: Page, plan: Cells, workloads: Sequence[Cells]) -> Forec
     )
     calendar = [{name: month[name] for name in (*CALENDAR.links, "months_on")} for month in months]
     runs: dict[str, list[Sequence[Cells]]] = {"likely": [], "low": [], "high": []}
-    for place, workload in enumerate(map(dict, rented)):
+    for place, workload in enumerate(rented):
         page.table(workload_label(place), column(calendar, "month"), "month")
         likely = write_links(page, RUN, RUN.links, [ChainMap(month, workload) for month in calendar], "Likely: ")
         runs["likely"].append(likely)

@@ -18,6 +18,7 @@ PAGES = (
     "options",
     "verdict",
     "sensitivity",
+    "scenarios",
     "actuals",
     "walk",
 )
@@ -52,7 +53,7 @@ def write_statements(
     results |= ownership.write_ownership(pages["options"], forecast, months["gpus"])
     results |= ownership.write_verdict(pages["verdict"], results)
     results |= sensitivity.write_tornado(pages["sensitivity"], forecast, resize, results, shares["gpu_cost"][0])
-    sensitivity.write_scenarios(pages["sensitivity"], forecast, results, scenarios)
+    sensitivity.write_scenarios(pages["scenarios"], forecast, results, scenarios)
     compared = variance.write_by_month(pages["actuals"], forecast, months, actuals)
     results |= variance.write_walk(pages["walk"], forecast, resize, compared, shares["share"][0])
     return results | {

@@ -28,7 +28,8 @@ BUDGET = Section("3. The budget", (
           "What self-hosting costs besides GPUs. Other kinds can be listed apart, under 'More on the budget'."),
     Input("api_input_price", "API price per million input tokens", "unit money",
           _TOKEN_PRICE, 0.88,
-          "What a provider would charge in place of self-hosting. The Catalogue lists some; they differ a hundredfold."),
+          "What a provider would charge in place of self-hosting. The Catalogue lists some; they differ a "
+          "hundredfold."),
     Input("api_output_price", "API price per million output tokens", "unit money",
           _TOKEN_PRICE, 0.88, "Compare like with like: a larger model costs more and may answer better."),
 ))

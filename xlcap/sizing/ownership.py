@@ -36,7 +36,7 @@ def end_discount(discount_rate: Num, buy_months: Num) -> Num:
 @link("Present value of $1 a month", "0.0000")
 def annuity(discount_rate: Num, buy_months: Num, end_discount: Num) -> Num:
     """Paid at each month's end."""
-    monthly_rate = (1 + discount_rate) ** (1 / MONTHS_PER_YEAR) - 1
+    monthly_rate = np.exp(np.log(1 + discount_rate) / MONTHS_PER_YEAR) - 1
     return pick(monthly_rate > 0, (1 - end_discount) / monthly_rate, buy_months)
 
 

@@ -16,6 +16,11 @@ def block(row: Sequence[Num]) -> Num:
     return row[0].to(row[-1]) if _is_in_sheet(row) else np.array(row)
 
 
+def pinned(value: Num) -> Num:
+    """A cell that a whole row reads gets dollar signs, so that the row's formula is the same across."""
+    return value.pinned() if hasattr(value, "pinned") else value
+
+
 @built_in("SUM")
 def total(*values: Num) -> Num:
     return np.float64(sum(np.nansum(value) for value in values))

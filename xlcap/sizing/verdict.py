@@ -6,9 +6,7 @@ from .memory import sequence_gb
 from .work import context_tokens
 
 OK = "OK"
-STUCK_WORKLOAD = (
-    "The workload '{workload_name}' cannot be served ({verdict}). Change its GPU, GPUs per replica or targets."
-)
+STUCK_WORKLOAD = "The workload '{workload_name}' cannot be served ({verdict}). Change its row."
 SERVER_GPUS = Constant(8, "server_gpus", "GPUs in a usual server")
 ODD_SCALE = Constant(2.5, "odd_scale", "A load test this many times off the estimate gets a note")
 

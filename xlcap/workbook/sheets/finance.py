@@ -63,6 +63,7 @@ def write(book: Book, cells: Cells, tables: Mapping[str, list[Cells]]) -> dict[s
         "verdict": SheetPage(book["Rent or buy"], _TOP),
         "options": SheetPage(book["Rent or buy"], _TOP + 11 + _CHART_ROWS),
         "sensitivity": SheetPage(book["Sensitivity"], _TOP),
+        "scenarios": SheetPage(book["Sensitivity"], _TOP + 13 + _CHART_ROWS),
         "walk": SheetPage(book["Variance"], _TOP, 8),
         "actuals": SheetPage(book["Variance"], _TOP + 18 + _CHART_ROWS),
     }
@@ -115,7 +116,6 @@ def _draw(sheets: Mapping[str, Sheet], results: Cells) -> None:
         ("$ against your plan", "signed money"),
         bars,
         "tornado",
-        rows=19,
     )
     steps = span(results["walk"])
     add_chart(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...formula import join, sentence
+from ...formula import call, join, sentence
 from ...sizing.arithmetic import is_set, pick
 from ..chains import Cells
 from ..layout import CROSS
@@ -38,9 +38,9 @@ def worth_checking(words: Cells) -> Any:
         "Check first: {top_input}. If it is lower, twelve months cost ${top_lower:,.0f}; if higher, ${top_higher:,.0f}."
     )
     unknown = "Check first: {top_input}. A modest error there may leave you with no workable plan."
-    return pick(
-        is_set(words["top_lower"]) & is_set(words["top_higher"]), sentence(moves, words), sentence(unknown, words)
-    )
+    unranged = "Check first: Server speed. First-order gives it no range, so choose the calibrated method."
+    no_figure = pick(words["budget_has_range"], sentence(unknown, words), unranged)
+    return pick(is_set(words["top_lower"]) & is_set(words["top_higher"]), sentence(moves, words), no_figure)
 
 
 def _budget(words: Cells) -> tuple[Any, Any]:
@@ -48,12 +48,13 @@ def _budget(words: Cells) -> tuple[Any, Any]:
         words["budget_has_range"], sentence("Low ${budget_12m_low:,.0f}, high ${budget_12m_high:,.0f}. ", words), ""
     )
     converted = sentence("In {currency}: {budget_12m_reported:,.0f}, at the rate on Inputs.", words)
-    no_rate = pick(words["currency"] == "USD", "", sentence("For {currency}, type its rate on Inputs.", words))
+    no_rate = sentence("For {currency}, type its rate on Inputs.", words)
+    reported = pick(
+        call("TRIM", words["currency"]) == "USD", "", pick(is_set(words["dollars_per_currency"]), converted, no_rate)
+    )
     return (
         _if_budget(words, "Budget ${budget_12m:,.0f} for the twelve months from {start_month:month}.", NO_BUDGET),
-        _if_budget(
-            words, join(spread, pick(is_set(words["dollars_per_currency"]), converted, no_rate), scaling_note(words))
-        ),
+        _if_budget(words, join(spread, reported, scaling_note(words))),
     )
 
 
