@@ -69,7 +69,13 @@ def write_api(page: Page, forecast: Forecast, shares: dict[str, Row]) -> dict[st
 
     page.table("At one volume", ["A month"], name="api_at_volume")
     volume = only(or_else(main["api_requests_per_month"], terms["forecast"][0]))
-    volume = figure(page, "Requests", "count", volume, "Your first month's, unless you type another volume on Inputs.")
+    volume = figure(
+        page,
+        "Requests",
+        "count",
+        volume,
+        "Your starting load over an average month of 730 hours, or as typed on Inputs.",
+    )
     results = {
         "break_even_first": first,
         "break_even_lasting": lasting,

@@ -94,7 +94,7 @@ def write_tornado(page: Page, forecast: Forecast, resize: Resize, budget: Cells,
     )
     # An input that can break the plan, or whose range is unknown, matters most.
     moves = [
-        pick(is_set(one) & is_set(other), -np.absolute(one - other), -LAST)
+        -pick(is_set(one) & is_set(other), np.absolute(one - other), LAST)
         for one, other in zip(lower, higher, strict=True)
     ]
     moves = workings.row("Sort by", "General", moves)

@@ -22,7 +22,11 @@ _RESIZING_STEPS = (
         {"prompt_tokens": "actual_prompt_tokens", "output_tokens": "actual_output_tokens"},
         "Cap prompts, and give long ones a smaller pool of their own.",
     ),
-    ("Prefix-cache hits", {"cached_share": "actual_prefix_cache_hit"}, "Keep the openings of prompts the same."),
+    (
+        "Prefix-cache hits",
+        {"cached_share": "actual_prefix_cache_hit"},
+        "Repeated text is cheaper to process: keep the openings of prompts the same.",
+    ),
     ("Latency target", {"tpot_target_ms": "actual_tpot_ms"}, "Ask whether every user needs the faster answer."),
 )
 
@@ -187,7 +191,7 @@ def write_walk(
         step(
             "Work redone after preemption",
             (gpus + total(block(steps))) * redone / (1 - redone),
-            "Leave more memory free, or admit fewer requests at once.",
+            "Memory filled up and requests restarted: admit fewer at once.",
         )
     )
     idle = or_else(plan["actual_idle_gpu_hours"], 0) * pick(

@@ -42,7 +42,7 @@ SERVICE = Section("1. What you will run", (
           "The same choice for the model's memory of each conversation. Leave at BF16 unless told otherwise."),
     Input("gpu_hour_price", "Price per GPU-hour", "unit money", q.GPU_HOUR_PRICE, 2.5,
           "Your quote for one GPU, not one server. Blank: the median on-demand list price.", blank_ok=True),
-))
+), "Engineering can tell you the first five. The price is yours.")
 TRAFFIC = Section("2. Traffic and speed", (
     Input("peak_rps", "Peak load", "requests/s", q.LOAD, 3, "Requests a second at the busiest time of a usual day."),
     Input("prompt_tokens", "Prompt length", "tokens", q.REQUEST_TOKENS, 3000,

@@ -116,13 +116,18 @@ CAUTIONS = (
         "overrides in use",
     ),
     Finding(
-        lambda gpu_hour_price, lowest_price, highest_price: (
-            (highest_price > 0) & ((gpu_hour_price < lowest_price) | (gpu_hour_price > highest_price))
-        ),
-        "${gpu_hour_price:,.2f} per GPU-hour lies outside the on-demand list prices for this GPU, "
-        "${lowest_price:,.2f} to ${highest_price:,.2f}.",
+        lambda gpu_hour_price, lowest_price: gpu_hour_price < lowest_price,
+        "${gpu_hour_price:,.2f} per GPU-hour is below every on-demand list price for this GPU (${lowest_price:,.2f} to "
+        "${highest_price:,.2f}), so the cost may be far too low.",
         "Replace it with your own quote.",
-        "a price outside the list range",
+        "a price below the list range",
+    ),
+    Finding(
+        lambda gpu_hour_price, highest_price: (highest_price > 0) & (gpu_hour_price > highest_price),
+        "${gpu_hour_price:,.2f} per GPU-hour is above every on-demand list price for this GPU (${lowest_price:,.2f} to "
+        "${highest_price:,.2f}).",
+        "Check that it is for one GPU, not one server.",
+        "a price above the list range",
     ),
 )
 

@@ -24,7 +24,7 @@ _SHEETS: dict[str, tuple[str, str, Sequence[float]]] = {
     ),
     "Workloads": ("Who pays for what?", "Add further workloads on Tables.", [28, 22, *[14] * 5, 30]),
     "Unit costs": ("What does a unit cost?", "One fleet has several honest answers.", [52, 17, 19, 60]),
-    "API": ("API or self-hosted?", "For the main workload. The API's prices are on Inputs.", [32, 19, 19, 19, 46]),
+    "API": ("API or self-hosted?", "For the main workload. The API's prices are on Inputs.", [32, 19, 19, 19, 56]),
     "Rent or buy": (
         "Rent, commit or buy?",
         "A comparison of its own, not part of the budget. Its inputs are under 'Rent, commit or buy' on Inputs.",

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from ...finance.pages import column
 from ...formula import call, join, sentence
 from ...sizing.arithmetic import is_set, pick
+from ...sizing.rows import total
 from ..chains import Cells
 from ..layout import CROSS
 
@@ -14,10 +16,26 @@ def _if_budget(words: Cells, text: Any, otherwise: str = "") -> Any:
     return pick(words["has_budget"], sentence(text, words) if isinstance(text, str) else text, otherwise)
 
 
+def is_portfolio(words: Cells) -> Any:
+    return total(*column(words["forecast"].workloads[1:], "is_used")) > 0
+
+
 def recommendation(words: Cells) -> Any:
-    hosted = "Self-host: twelve months cost ${self_hosted_12m:,.0f}, against ${api_12m:,.0f} on the API."
-    api = "The API is cheaper: twelve months cost ${api_12m:,.0f}, against ${self_hosted_12m:,.0f} self-hosted."
-    return pick(words["self_hosted_12m"] < words["api_12m"], sentence(hosted, words), sentence(api, words))
+    hosted = "Self-host: twelve months cost ${self_hosted_12m:,.0f}, against ${api_12m:,.0f} paying by use (API)."
+    api = (
+        "Paying by use (API) is cheaper: ${api_12m:,.0f} over twelve months, against "
+        "${self_hosted_12m:,.0f} self-hosted."
+    )
+    verdict = pick(words["self_hosted_12m"] < words["api_12m"], sentence(hosted, words), sentence(api, words))
+    return join(pick(is_portfolio(words), sentence("{workload_name} only. ", words), ""), verdict)
+
+
+def overrun(words: Cells) -> Any:
+    text = (
+        "Bills so far come to ${actual:,.0f} against a plan of ${planned:,.0f}. The budget is not "
+        "reforecast: see Variance."
+    )
+    return pick(words["has_actuals"], sentence(text, words), "")
 
 
 def break_even(words: Cells) -> Any:
@@ -27,16 +45,18 @@ def break_even(words: Cells) -> Any:
         sentence("Your forecast gets there in {break_even_first_month:month}.", words),
         "Your forecast does not get there in 36 months.",
     )
-    first = join(sentence("Self-hosting first wins at {break_even_first:,.0f} requests a month. ", words), when)
+    first = join(
+        sentence("A fleet left on first beats the API at {break_even_first:,.0f} requests a month. ", words), when
+    )
     return pick(
-        is_set(words["break_even_first"]), first, "Self-hosting never wins at these prices, whatever the volume."
+        is_set(words["break_even_first"]),
+        first,
+        "A fleet left on never beats the API at these prices, whatever the volume.",
     )
 
 
 def worth_checking(words: Cells) -> Any:
-    moves = (
-        "Check first: {top_input}. If it is lower, twelve months cost ${top_lower:,.0f}; if higher, ${top_higher:,.0f}."
-    )
+    moves = "Check first: {top_input}. Lower, the budget is ${top_lower:,.0f}; higher, ${top_higher:,.0f}."
     unknown = "Check first: {top_input}. A modest error there may leave you with no workable plan."
     unranged = "Check first: Server speed. First-order gives it no range, so choose the calibrated method."
     no_figure = pick(words["budget_has_range"], sentence(unknown, words), unranged)
@@ -70,7 +90,8 @@ def _ownership(words: Cells) -> tuple[Any, Any]:
         "${lowest_cost:,.0f}."
     )
     term = (
-        "Over {buy_months:,.0f} months at {discount_rate:.1%} a year. A commitment is paid whether it is used or not."
+        "That many GPUs, held flat for {buy_months:,.0f} months and discounted at {discount_rate:.1%} a "
+        "year. It leaves out the budget's growth and fixed costs."
     )
     return pick(words["known"], sentence(best, words), NO_BUDGET), pick(words["known"], sentence(term, words), "")
 

@@ -16,7 +16,7 @@ from .finance import chart_budget
 
 def write(sheet: Sheet, cells: Cells, estimates: Mapping[str, Cells]) -> None:
     purpose = "Change the yellow cells on Inputs, and everything here follows."
-    sheet.begin("What will this model cost to run?", purpose, [30, 13, 13, 13, 48], portrait=True)
+    sheet.begin("What will this model cost to run?", purpose, [30, 13, 13, 13, 54], portrait=True)
     sheet.worksheet.page_setup.fitToHeight = 1
 
     def say(template: str, otherwise: Any = "") -> Any:
@@ -33,7 +33,7 @@ def write(sheet: Sheet, cells: Cells, estimates: Mapping[str, Cells]) -> None:
     sheet.line(pick(cells["has_plan"], _what_decided(cells), ""))
 
     sheet.section("What to do")
-    for line in (sentences.recommendation, sentences.break_even, sentences.worth_checking):
+    for line in (sentences.recommendation, sentences.break_even, sentences.worth_checking, sentences.overrun):
         sheet.line(pick(cells["has_budget"], line(cells), ""))
 
     sheet.section("The figures")
@@ -59,17 +59,23 @@ def write(sheet: Sheet, cells: Cells, estimates: Mapping[str, Cells]) -> None:
             "GPU cost a month",
             "gpu_cost_per_month",
             "money",
-            say("Left on for 730 hours at ${gpu_hour_price:,.2f} per GPU-hour."),
+            say("That fleet, if left on for 730 hours at ${gpu_hour_price:,.2f} per GPU-hour."),
         ),
         (
             "Cost per million tokens",
             "cost_per_mtok",
             "unit money",
-            "GPUs only, output tokens, the whole fleet at peak load.",
+            "GPUs only, output tokens, as if always at peak load.",
         ),
     ):
         ends = [(cells[f"{case}_{name}"], "number", unit) for case in ("low", "high")]
         sheet.add((label, "label"), (cells[name], "number", unit), *ends, (basis, "note"))
+    all_in = [(cells["unit_cost_all_tokens"], "number", "unit money"), (None, "number"), (None, "number")]
+    sheet.add(
+        ("Per million in and out, all in", "label"),
+        *all_in,
+        ("First month: input and output tokens, real load, fixed costs too. Compare this with an API.", "note"),
+    )
     waiting = (
         "Chance that a request has to wait at peak: {wait_chance:.1%}. With one replica down: "
         "{wait_chance_one_down:.1%}."
@@ -92,7 +98,7 @@ def write(sheet: Sheet, cells: Cells, estimates: Mapping[str, Cells]) -> None:
         sheet.add((label, "label"), *[(case[name], "number", unit) for case in estimates.values()], (note, "note"))
     for caution in _first_cautions(cells["cautions"]):
         sheet.line(caution, "warning")
-    chart_budget(sheet, cells, rows=15)
+    chart_budget(sheet, cells, rows=19)
 
 
 def _headline(cells: Cells) -> Any:
@@ -101,7 +107,7 @@ def _headline(cells: Cells) -> Any:
         "{count:,.0f} workloads need {gpus:,.0f} GPUs to start, and ${budget_12m:,.0f} over twelve months.",
         {**cells, "count": count, "gpus": cells["months"]["gpus"][0]},
     )
-    one = sentence("{model} needs {gpus:,.0f} × {gpu}, and ${budget_12m:,.0f} over twelve months.", cells)
+    one = sentence("{model} needs {gpus:,.0f} × {gpu}: ${budget_12m:,.0f} to self-host for twelve months.", cells)
     return pick(cells["has_budget"], pick(count > 1, several, one), sentences.NO_BUDGET)
 
 
@@ -109,7 +115,8 @@ def _trust(cells: Cells) -> Any:
     calibrated = pick(
         cells["is_tested"],
         "Your load test corrects the estimate, and narrows the range from low to high.",
-        "Four real servers in five land between low and high. A load test narrows that range.",
+        "Low and high cover server speed only (four real servers in five), not your prices or traffic: see "
+        "Sensitivity.",
     )
     return pick(
         is_set(cells["measured_rps"]),
@@ -124,11 +131,13 @@ def _trust(cells: Cells) -> Any:
 
 def _what_decided(cells: Cells) -> Any:
     latency = (
-        "Speed decided it: a replica has room for {memory_cap:,.0f} requests at once, but only {latency_cap:,.0f} "
+        "Answer speed sets the GPU count: a copy of the model has room for {memory_cap:,.0f} requests at once, but "
+        "only {latency_cap:,.0f} "
         "stay fast enough."
     )
     memory = (
-        "Memory decided it: a replica has room for only {memory_cap:,.0f} requests at once; {latency_cap:,.0f} "
+        "Memory sets the GPU count: a copy of the model has room for only {memory_cap:,.0f} requests at once; "
+        "{latency_cap:,.0f} "
         "would be fast enough."
     )
     capped = sentence("Your own limit decided it: {smallest_cap:,.0f} requests at once on a replica.", cells)
