@@ -3,19 +3,30 @@
 import tomllib
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
+import tomli_w
+
+from ..catalog import MODELS
 from ..errors import InputError
-from .plan import Plan, make_plan
+from ..saving import save
+from .plan import KEYS, Plan, make_plan, plan_keys
 
 MAX_PLAN_BYTES = 1_000_000
 
 
 def read_plan(path: PathLike[str] | str) -> Plan:
     path = Path(path)
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        from ..readers.edited_workbook import read_workbook  # openpyxl is slow to import
+
+        return read_workbook(path)
+    if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers", ".csv"):
+        raise InputError(f"{path}: a plan is a TOML file or an xlcap workbook. Save a workbook as .xlsx.")
     try:
         if path.stat().st_size > MAX_PLAN_BYTES:
             raise InputError("is over 1 MB, too large for a plan. Is it the right file?")
-        return make_plan(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return make_plan(_with_config(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent))
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the name and folder.") from None
     except UnicodeDecodeError:
@@ -27,3 +38,21 @@ def read_plan(path: PathLike[str] | str) -> Plan:
         ) from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _with_config(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """`model` may name a config.json, relative to the plan."""
+    for key, value in keys.items():
+        if KEYS.get(key) == "model" and isinstance(value, str) and value.strip().lower().endswith(".json"):
+            from ..readers.model_file import read_model
+
+            facts = read_model(folder / value.strip())
+            name = f"{facts['name']} (config)" if MODELS.names.get(facts["name"]) else facts["name"]
+            return keys | {key: {**facts, "name": name}}
+    return keys
+
+
+def write_plan(plan: Plan, path: Path, replace: bool = False) -> None:
+    if path.suffix.lower() != ".toml":
+        raise InputError(f"{path}: a plan file's name must end in .toml. For a workbook, use `xlcap workbook`.")
+    save(path, tomli_w.dumps(plan_keys(plan)).encode(), replace)

@@ -28,6 +28,7 @@ _SOURCE = Text(250)
 class Plan:
     values: Mapping[str, Any]  # by key; None where an optional input is blank
     sources: Mapping[str, str] = field(default_factory=dict)  # where each value came from, in the user's words
+    notices: tuple[str, ...] = ()  # what did not carry over from the file that it was read from
 
     def __getitem__(self, key: str) -> Any:
         return self.values[key]
@@ -91,6 +92,21 @@ def make_plan(given: Mapping[str, Any] | None = None, places: Mapping[str, str] 
         if workload["gpu_hour_price"] is None and workload["gpu"] != values["gpu"]:
             list_price(workload["gpu"], "gpu_hour_price", f"workloads, {workload['name']}, ")
     return Plan(values, dict.fromkeys(entries, "") | sources)
+
+
+def plan_keys(plan: Plan) -> dict[str, Any]:
+    """What `make_plan` turns back into this plan, whatever the defaults then are. Empty text stands for a blank."""
+    keys: dict[str, Any] = {"format_version": FORMAT_VERSION}
+    for key, entry in INPUTS.items():
+        if entry.parts:
+            keys[key] = ["" if each is None else each for each in plan[key]]
+        elif plan[key] is not None or entry.default is not None:
+            keys[key] = "" if plan[key] is None else plan[key]
+    keys["sources"] = {key: text for key, text in plan.sources.items() if text}
+    for key in GRIDS:
+        rows = [{column: value for column, value in row.items() if value is not None} for row in plan[key]]
+        keys[key] = rows[: max((place for place, row in enumerate(rows, start=1) if row), default=0)]
+    return keys
 
 
 def list_price(gpu: str, key: str = "gpu_hour_price", within: str = "") -> float:

@@ -1,0 +1,47 @@
+"""From a plan to its workbook or its answers."""
+
+import argparse
+import gc
+import json
+from typing import Any
+
+from ..plan.files import write_plan
+from ..plan.finances import outputs
+from ..plan.report import budget_line, headline, report
+from .shared import command, plan_of, tell, writes
+
+
+def workbook(options: argparse.Namespace) -> None:
+    """write the planning workbook"""
+    from ..workbook import write_workbook
+
+    gc.disable()  # nothing here becomes garbage, and looking for it takes a sixth of the time
+    chosen = plan_of(options)
+    write_workbook(chosen, options.output, replace=options.force, lambdas=options.lambdas)
+    print(f"Wrote {options.output}\n{headline(chosen)}\n{budget_line(chosen)}".rstrip())
+
+
+def plan(options: argparse.Namespace) -> None:
+    """print a plan's sizing chain and verdict"""
+    chosen = plan_of(options)
+    if options.output:
+        write_plan(chosen, options.output, options.force)
+        tell(f"wrote {options.output}")
+    print(json.dumps(outputs(chosen), indent=2, default=str) if options.json else report(chosen))
+
+
+def compare(options: argparse.Namespace) -> None:
+    """rank GPUs and replica sizes by the monthly cost of meeting a plan"""
+    from ..plan.compare import comparison
+
+    print(comparison(plan_of(options)))
+
+
+def register(commands: Any) -> None:
+    added = command(commands, workbook, takes_plan=True)
+    writes(added, "xlcap-plan.xlsx")
+    added.add_argument("--lambdas", action="store_true", help="add the functions as named LAMBDAs (Excel 365 or 2024)")
+    added = command(commands, plan, takes_plan=True)
+    added.add_argument("--json", action="store_true", help="print the out_ names as JSON")
+    writes(added, what="also save the plan, with every input spelled out, as this TOML file")
+    command(commands, compare, takes_plan=True)
