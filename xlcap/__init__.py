@@ -1,5 +1,8 @@
 """What running or training a language model will cost."""
 
+from os import PathLike
+from typing import Any
+
 from .errors import ImpossiblePlanError, InputError, XlcapError
 from .frames import tables
 from .functions import (
@@ -27,8 +30,16 @@ __all__ = [
     "gpu_info",
     "kv_bytes",
     "model_info",
+    "read_model",
     "replicas",
     "step_time",
     "tables",
     "train_days",
 ]
+
+
+def read_model(path: PathLike[str] | str) -> dict[str, Any]:
+    """A Hugging Face config.json, as a dict that any function takes for its `model`."""
+    from .readers import model_file  # here, so that loading the functions into Excel stays quick
+
+    return model_file.read_model(path)

@@ -20,6 +20,8 @@ SUFFIX_POWERS = {"k": 3, "m": 6, "b": 9, "t": 12, "%": -2}
 
 def shown(value: object) -> str:
     """A user's value as an error message quotes it."""
+    if isinstance(value, int) and abs(value) > 1e300:  # str() refuses the longest
+        return f"{Decimal(value):.3g}"
     text = f'"{value}"' if isinstance(value, str) else f"{value:.12g}" if isinstance(value, float) else str(value)
     return text if len(text) <= 60 else text[:57] + "..."
 
@@ -64,7 +66,12 @@ class Quantity:
             return float(Decimal(match["digits"].replace(",", "")).scaleb(power))
         if isinstance(value, bool) or not isinstance(value, (float, int, Real, Decimal)):
             return math.nan
-        return math.inf if isinstance(value, int) and abs(value) > 1e300 else float(value)
+        try:
+            return float(value)
+        except OverflowError:
+            return math.inf
+        except (TypeError, ValueError):  # a timedelta64, or a signalling NaN
+            return math.nan
 
     def parse(self, name: str, value: object) -> float:
         number = self.read(value)

@@ -1,7 +1,38 @@
 """From a model's config to its facts."""
 
+import argparse
+from pathlib import Path
 from typing import Any
+
+from ..plan.inputs import OWN_MODEL
+from .shared import command
+
+
+def model(options: argparse.Namespace) -> None:
+    """print a Hugging Face config.json as rows to paste into a sheet"""
+    from ..readers.model_file import as_own_model, read_model
+
+    facts = read_model(options.config)
+    if options.values:
+        facts = as_own_model(facts)
+    for entry in OWN_MODEL.inputs:
+        label = entry.key.removeprefix("own_model_")
+        if options.values:
+            print(_cell(facts.get(label, "")))
+        elif label in facts:
+            print(label, _cell(facts[label]), sep="\t")
+
+
+def _cell(value: object) -> object:
+    """A sheet reads pasted text as if it were typed: as a formula, number, date or quotation, by how it starts."""
+    return f"'{value}" if isinstance(value, str) and value and not value[0].isalpha() else value
 
 
 def register(commands: Any) -> None:
-    pass
+    added = command(commands, model)
+    added.add_argument("config", type=Path, metavar="CONFIG.json", help="the file, or the folder that holds it")
+    added.add_argument(
+        "--values",
+        action="store_true",
+        help=f"print one column, blanks included, to paste into the first cell of '{OWN_MODEL.title}' on Inputs",
+    )
