@@ -100,6 +100,16 @@ def recalculate(path, edits):
     return [Book(names, list(sheets), functools.partial(_recalculated_values, sheets)) for sheets in results]
 
 
+def edit_and_save(path, edits, inserted_at, target):
+    """As a user would: type `edits`, insert a row at each (name, offset), add a sheet "My notes", and save."""
+    with contextlib.closing(openpyxl.load_workbook(path, read_only=True)) as workbook:
+        names = _names(workbook)
+    located = [(*_locate(names, name), offset) for name, offset in inserted_at]
+    insertions = [(title, positions[0][0] + offset) for title, positions, offset in located]
+    typed = [edit for item in edits.items() for edit in _cell_edits(names, *item)]
+    _ask("edit_and_save", str(Path(path).resolve()), typed, insertions, str(Path(target).resolve()))
+
+
 def draw(path, out_dir, print_layout=False):
     """Write <sheet name>.png for each visible sheet, or page-<n>.png for each printed page."""
     out_dir.mkdir(parents=True, exist_ok=True)

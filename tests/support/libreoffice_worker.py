@@ -40,6 +40,18 @@ def recalculate(desktop, path, cases):
         return results
 
 
+def edit_and_save(desktop, path, edits, insertions, target):
+    """Type the edits, insert each (sheet, row), add a sheet, and save as LibreOffice writes an .xlsx."""
+    with _opened(desktop, path) as document:
+        for title, row, column, value in edits:
+            _type_into(_editable_cell(document.Sheets.getByName(title), row, column), value)
+        for title, row in sorted(insertions, reverse=True):
+            document.Sheets.getByName(title).Rows.insertByIndex(row - 1, 1)
+        document.Sheets.insertNewByName("My notes", 0)
+        document.calculateAll()
+        document.storeToURL(Path(target).as_uri(), _properties(FilterName="Calc MS Excel 2007 XML"))
+
+
 def _editable_cell(sheet, row, column):
     cell = sheet.getCellByPosition(column - 1, row - 1)
     if sheet.isProtected() and cell.CellProtection.IsLocked:  # UNO would drop the edit without a word.
@@ -128,7 +140,7 @@ def _serve(office, desktop):
         name, args = pickle.load(sys.stdin.buffer)
         try:
             with _deadline(office):
-                reply = {"recalculate": recalculate}[name](desktop, *args), None
+                reply = {"recalculate": recalculate, "edit_and_save": edit_and_save}[name](desktop, *args), None
         except Exception:
             reply = None, traceback.format_exc()
         pickle.dump(reply, sys.stdout.buffer)

@@ -11,6 +11,7 @@ from .kinds import Input, Section, Text
 
 FORMAT_VERSION = 1
 DEFAULT_GPU = "H100-SXM-80GB"
+SOURCE_HEADING = "Source and date"
 QUOTE_NUMBERS = (1, 2)
 
 _SETTINGS = {

@@ -21,7 +21,7 @@ from .kinds import Grid, Input, Text
 KEYS = Choices(
     "a plan key", [*INPUTS, *GRIDS, "format_version", "sources"], {entry.name: key for key, entry in INPUTS.items()}
 )
-_SOURCE = Text(250)
+_SOURCE = Text(2000)
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Plan:
 def make_plan(given: Mapping[str, Any] | None = None, places: Mapping[str, str] | None = None) -> Plan:
     """Check `given` and fill in the defaults. `places` says where a key stood, for messages."""
     entries = _by_key(given or {})
-    _check_version(entries.pop("format_version", FORMAT_VERSION))
+    check_version(entries.pop("format_version", FORMAT_VERSION))
     sources = _sources(entries.pop("sources", {}))
     for catalogue in (MODELS, GPUS):
         _spread_description(entries, catalogue)
@@ -128,7 +128,7 @@ def _by_key(given: Mapping[str, Any]) -> dict[str, Any]:
     return entries
 
 
-def _check_version(version: object) -> None:
+def check_version(version: object) -> None:
     if not count(1, FORMAT_VERSION).accepts(count(1, FORMAT_VERSION).read(version)):
         raise InputError(
             f"format_version: this xlcap reads format {FORMAT_VERSION}, not {shown(version)}. "

@@ -13,6 +13,7 @@ from .cache import saved_with_values
 from .lambdas import LAMBDA_FUNCTIONS, define_lambdas
 from .layout import Book
 from .lookups import methods_with
+from .seal import write_seal
 from .sheets import (
     about,
     catalogue,
@@ -56,6 +57,7 @@ def workbook_bytes(plan: Plan, lambdas: bool = False, udfs: bool = False) -> byt
     if lambdas or udfs:
         functions.write(book["Functions"], FUNCTIONS if udfs else LAMBDA_FUNCTIONS, udfs)
     catalogue.write_constants(book["Catalogue"])
+    write_seal(book["About"])
     content = saved_with_values(book.workbook, book.known)
     if udfs:
         from ..addin.build import with_wrappers  # slow to import

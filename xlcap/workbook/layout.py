@@ -55,6 +55,7 @@ class Sheet:
         self.worksheet = book.workbook.create_sheet(title)
         self.row = FIRST_ROW
         self.widths: Sequence[float] = ()
+        self.typed: set[tuple[int, int]] = set()  # the places that users type into
 
     def begin(
         self, heading: str, purpose: str, widths: Sequence[float], freeze: str = "A4", portrait: bool = False
@@ -94,6 +95,8 @@ class Sheet:
         """Only a `Formula` is written as a formula. Text stays text, whatever it starts with."""
         cell = self.worksheet.cell(row, column)
         value = value.words if isinstance(value, Words) else value
+        if style.startswith("input"):
+            self.typed.add((row, column))
         key = (style, unit)
         if key in self.book.style_cache:
             cell._style = copy(self.book.style_cache[key])  # several times faster than by name

@@ -46,7 +46,7 @@ UNIT_WORDS |= dict.fromkeys(("month", "count", "text", "yes/no", "factor"), "")
 
 
 def number_format(unit: str) -> str:
-    return unit if "0" in unit or unit == "General" else NUMBER_FORMATS.get(unit, _WHOLE)
+    return unit if "0" in unit or ";" in unit or unit == "General" else NUMBER_FORMATS.get(unit, _WHOLE)
 
 
 def with_unit(unit: str, decimals: int = 0) -> str:

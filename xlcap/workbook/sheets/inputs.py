@@ -7,7 +7,7 @@ from openpyxl.styles import Font
 from ...catalog import GPUS, MODELS
 from ...formula import Name, Ref, call, sentence
 from ...formula.text import address
-from ...plan.inputs import INPUTS, OVERRIDES, SECTIONS
+from ...plan.inputs import INPUTS, OVERRIDES, SECTIONS, SOURCE_HEADING
 from ...plan.kinds import Input
 from ...plan.plan import Plan
 from ...quantities import Quantity
@@ -28,13 +28,13 @@ def write(sheet: Sheet, plan: Plan) -> dict[str, Any]:
     purpose = "Type only in the yellow cells. Sections 1 to 3 give a first answer; the rest can wait."
     sheet.begin("Inputs", purpose, [38, 24, 17, 66, 26, 44], freeze="A5")
     sheet.row = 4
-    sheet.headings("Input", ["Value"], ["Unit", "What it means", "Source and date", "Check"])
+    sheet.headings("Input", ["Value"], ["Unit", "What it means", SOURCE_HEADING, "Check"])
     top = sheet.row
     lists: dict[str, list[Ref]] = {}
     for section in SECTIONS:
         sheet.section(section.title, section.note)
         if section is OVERRIDES:
-            sheet.headings("Fact", ["Override", "Catalogue"], ["What it means", "Source and date", "Check"])
+            sheet.headings("Fact", ["Override", "Catalogue"], ["What it means", SOURCE_HEADING, "Check"])
         lists |= {each.key: _write_list(sheet, each, plan) for each in section.inputs if each.parts}
         typed = [_write_input(sheet, each, plan, section is OVERRIDES) for each in section.inputs if not each.parts]
         if section is OVERRIDES:
