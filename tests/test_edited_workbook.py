@@ -64,6 +64,17 @@ def test_moving_to_a_new_workbook_after_rows_were_inserted_in_another_program(tm
     assert Book.cached(new)["out_budget_12m"] == pytest.approx(Book.cached(edited)["out_budget_12m"])
 
 
+@needs_libreoffice
+def test_a_filled_row_inserted_into_a_table_stops_the_budget_and_is_carried_over(default_workbook, tmp_path):
+    edit_and_save(default_workbook, {}, [("in_actuals_month", 1)], tmp_path / "a.xlsx")
+    typed = {"in_actuals_month": [None, date(2027, 5, 1), *[None] * 35], "in_actuals_gpu_cost": [None, 9, *[None] * 35]}
+    edit_and_save(tmp_path / "a.xlsx", typed, [], tmp_path / "b.xlsx")
+    book, plan = Book.cached(tmp_path / "b.xlsx"), read_plan(tmp_path / "b.xlsx")
+    assert ("'Actuals' has an inserted row" in book["out_status"], book["out_budget_12m"]) == (True, "no plan")
+    assert (plan["actuals"][0]["month"], plan["actuals"][0]["gpu_cost"]) == (date(2027, 5, 1), 9)
+    assert "you inserted" in plan.notices[0]
+
+
 @pytest.fixture(scope="module")
 def inputs_only(default_workbook, tmp_path_factory):
     """The default workbook without its largest sheets, which keeps these tests quick."""

@@ -47,7 +47,8 @@ def edit_and_save(desktop, path, edits, insertions, target):
             _type_into(_editable_cell(document.Sheets.getByName(title), row, column), value)
         for title, row in sorted(insertions, reverse=True):
             document.Sheets.getByName(title).Rows.insertByIndex(row - 1, 1)
-        document.Sheets.insertNewByName("My notes", 0)
+        if not document.Sheets.hasByName("My notes"):
+            document.Sheets.insertNewByName("My notes", 0)
         document.calculateAll()
         document.storeToURL(Path(target).as_uri(), _properties(FilterName="Calc MS Excel 2007 XML"))
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..sizing.arithmetic import BLANK, HOURS_PER_DAY, NO_PLAN, Num, or_else, pick
 from ..sizing.chain import YES_NO
+from ..sizing.dates import MONTH_NAMES
 from ..sizing.months import BUDGET_MONTHS, CALENDAR, RENTAL, RUN, grown
 from ..sizing.rows import block, largest, pinned, sum_product, total
 from .pages import Cells, Page, Row, column, figure, write_links
@@ -100,9 +101,15 @@ def write_forecast(page: Page, plan: Cells, workloads: Sequence[Cells]) -> Forec
         {name: pinned(cell) for name, cell in each.items()} for each in write_links(page, RENTAL, RENTAL.links, cases)
     ]
 
+    # Copied cell by cell, so that a row inserted among them on Inputs shifts no month.
+    page.table("Seasonality", MONTH_NAMES)
+    seasons = page.row("Factor", "factor", [or_else(each, 1) for each in plan["seasonality"]])
     steps = page.table("The calendar, by months since the start", np.arange(BUDGET_MONTHS, dtype=float))
     months = write_links(
-        page, CALENDAR.gated("entries_ok"), CALENDAR.links, [{**plan, "months_on": step} for step in steps]
+        page,
+        CALENDAR.gated("entries_ok"),
+        CALENDAR.links,
+        [{**plan, "seasonality": seasons, "months_on": step} for step in steps],
     )
     calendar = [{name: month[name] for name in (*CALENDAR.links, "months_on")} for month in months]
     runs: dict[str, list[Sequence[Cells]]] = {"likely": [], "low": [], "high": []}

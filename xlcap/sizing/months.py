@@ -39,7 +39,7 @@ def month_hours(month: Num) -> Num:
 
 @link("Seasonal factor", "factor")
 def season(seasonality: Num, month: Num) -> Num:
-    return or_else(at(seasonality, month_of(month)), 1)
+    return at(seasonality, month_of(month))
 
 
 @link("GPU price, against the first month", "factor")

@@ -28,6 +28,7 @@ def write(sheet: Sheet, plan: Plan) -> dict[str, list[Cells]]:
 
 def _write_grid(sheet: Sheet, grid: Grid, records: tuple[Cells, ...]) -> list[Cells]:
     sheet.section(grid.title, grid.note, _CHECK - 1)
+    top = sheet.row - 2  # the title's row
     sheet.headings(
         "",
         [],
@@ -39,13 +40,23 @@ def _write_grid(sheet: Sheet, grid: Grid, records: tuple[Cells, ...]) -> list[Ce
     )
     sheet.add((None, "note"), *[(each.note, "note") for each in grid.columns])
     rows: list[Cells] = []
+    filled: list[Ref] = []
     for number, record in enumerate(records, start=1):
         typed = [(record[each.key], "input", input_format(each)) for each in grid.columns]
         cells = sheet.add((f"{grid.row_word} {number + grid.first_number - 1}", "label"), *typed)[1:]
         row = {each.key: cell.pinned() for each, cell in zip(grid.columns, cells, strict=True)}
         is_used = call("COUNTA", span(cells)) > 0
         sheet.put(sheet.row - 1, _CHECK, pick(is_used, _first_fault(grid, row), ""), "problem")
+        filled.append(span(cells))
         rows.append(row | {"is_used": is_used})
+    # Excel lets anyone insert a row, but no formula would read it.
+    strays = call("COUNTA", filled[0].to(filled[-1])) > call("COUNTA", *filled)
+    sheet.put(
+        top,
+        _CHECK,
+        pick(strays, f"{CROSS} has an inserted row, which is not counted. Use a numbered row.", ""),
+        "problem",
+    )
     for each in grid.columns:
         cells_down = span([row[each.key] for row in rows])
         sheet.book.name(grid.name_of(each), cells_down)
