@@ -1,6 +1,8 @@
 """Writing a file whole or not at all."""
 
 import os
+import shutil
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -22,13 +24,17 @@ def check_writable(path: Path, replace: bool) -> None:
 
 def save(path: Path, content: bytes, replace: bool = False) -> None:
     check_writable(path, replace)
-    draft = path.with_name(f".xlcap-{uuid4().hex[:8]}.tmp")
+    target = Path(os.path.realpath(path))  # through a link, so that it stays one
+    draft = target.with_name(f".xlcap-{uuid4().hex[:8]}.tmp")
     try:
         with draft.open("xb") as file:
+            if os.name == "posix":  # a private budget stays private, where the disk has such modes
+                with suppress(OSError):
+                    shutil.copymode(target, draft)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        draft.replace(target)
     except PermissionError:
         raise XlcapError(
             f"{path}: cannot be written. If it is open in Excel, close it and try again; or choose another folder."
