@@ -1,0 +1,241 @@
+"""Write docs/functions.md from the declarations: python docs/generate_reference.py"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from xlcap import XlcapError
+from xlcap.calls import declarations as declared
+from xlcap.calls.cells import MAX_RANGE_CELLS, call_with_cells, error_for
+from xlcap.calls.numbers import MAX_CELLS
+from xlcap.calls.prices import MAX_PRICES
+from xlcap.calls.settings import SETTINGS
+from xlcap.catalog import GPUS, MODELS, Catalogue
+from xlcap.catalog.facts import DTYPES
+from xlcap.catalog.fits import chain_of, pinned
+from xlcap.readers.model_families import FAMILIES, TEXT_FAMILY
+from xlcap.readers.model_file import MAX_CONFIG_BYTES
+from xlcap.sizing.methods import CALIBRATED
+
+PAGE = Path(__file__).with_name("functions.md")
+ROWS_SHOWN = 4
+Call = tuple[declared.Function, Sequence[Any]]
+
+_LLAMA = "Llama-3.3-70B"
+_ASSISTANT = (_LLAMA, "H100", 2, 3000, 500, 50, "FP8")
+_OWN_MODEL = (("params", "8B"), ("layers", 32), ("heads", 32), ("kv_heads", 8), ("head_dim", 128))
+_OWN_GPU = (("memory_gb", 80), ("bandwidth_gb_s", 3350), ("bf16_tflops", 989))
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(row)} |" for row in (headings, *rows)]
+    return "\n".join([lines[0], "|" + "---|" * len(headings), *lines[1:]])
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def typed(value: Any) -> str:
+    if isinstance(value, tuple):
+        return "{" + "; ".join(", ".join(map(typed, row)) for row in value) + "}"
+    return "" if value is None else f'"{value}"' if isinstance(value, str) else str(value).upper()
+
+
+def displayed(value: Any) -> str:
+    if isinstance(value, list):
+        return "; ".join(displayed(cell) for row in value for cell in row)
+    return value if isinstance(value, str) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def formula(function: declared.Function, arguments: Sequence[Any]) -> str:
+    return f"`={function.name}({', '.join(map(typed, arguments))})`"
+
+
+def examples(*calls: Call) -> str:
+    """A table of formulas and results. A result that is itself a table follows it."""
+    rows, tables = [], []
+    for function, arguments in calls:
+        text = formula(function, arguments)
+        try:
+            result = call_with_cells(function, arguments)
+        except XlcapError as failure:
+            rows.append([text, f"`{error_for(failure)}` {failure}"])
+            continue
+        if isinstance(result, list) and len(result[0]) > 1:
+            headings, *body = ([displayed(cell) for cell in row] for row in result[: ROWS_SHOWN + 1])
+            tables += [f"{text} gives a table that begins:", table(headings, body)]
+        else:
+            rows.append([text, displayed(result)])
+    return "\n\n".join([table(["Formula", "Result"], rows)] * bool(rows) + tables)
+
+
+def function_section(function: declared.Function) -> Iterator[str]:
+    yield f"### {function.name}\n\n`{function.signature}`\n\n{function.help}"
+    yield table(
+        ["Argument", "Meaning", "Takes"],
+        ([f"`{each.name}`", each.help, each.quantity.rule if each.quantity else ""] for each in function.arguments),
+    )
+    yield examples(*((function, arguments) for arguments in function.examples))
+
+
+def summary(function: declared.Function) -> list[str]:
+    return [f"[`{function.name}`](#{function.name.lower()})", function.help.split(". ")[0].rstrip(".") + "."]
+
+
+def fields() -> str:
+    links = (chain_of(CALIBRATED).links[name] for name in declared.CAPACITY_FIELDS + declared.RANGE_FIELDS)
+    return table(["Field", "Unit", "Meaning"], ([f"`{x.name}`", x.unit, f"{x.label}. {x.note}"] for x in links))
+
+
+def settings() -> str:
+    rows = ([f"`{each.name}`", f"{each.label}. {each.note}", each.unit, each.quantity.rule] for each in SETTINGS)
+    return table(["Setting", "Meaning", "Unit", "Takes"], rows)
+
+
+def facts(catalogue: Catalogue) -> str:
+    rows = (
+        [f"`{fact.name}`", "yes" * fact.required, f"{fact.label}. {fact.note}", fact.unit] for fact in catalogue.facts
+    )
+    return table(["Label", "Required", "Meaning", "Unit"], rows)
+
+
+def page() -> str:
+    sections = "\n\n".join(part for function in declared.FUNCTIONS for part in function_section(function))
+    spellings = examples((declared.KV_BYTES, ("llama 3.3 70b", "8k")), (declared.REPLICAS, (10, 2, None, 1)))
+    ranges = examples((declared.REPLICAS, (((3,), (6,), (-1,), (12,)), 2.23)))
+    errors = examples(
+        (declared.REPLICAS, (3, 2.23, 70)),
+        (declared.GPU_INFO, ("H10", "name")),
+        (declared.CAPACITY, (_LLAMA, "H100", 1, 3000, 500, 50)),
+    )
+    tuned = examples((declared.CAPACITY, (*_ASSISTANT, None, None, (("prefix_cache_hit", "40%"), ("ttft_ms", 2000)))))
+    described = examples(
+        (declared.CAPACITY, (_OWN_MODEL, "H100", 1, 3000, 500, 50)),
+        (declared.CAPACITY, ("Llama-3.1-8B", _OWN_GPU, 1, 3000, 500, 50)),
+    )
+    return f"""\
+<!-- Written by docs/generate_reference.py. Edit that, or the declarations, and run it again. -->
+# Functions
+
+These functions put xlcap's arithmetic into a sheet of your own. [Getting xlcap into Excel](excel.md) says how to get
+them. The usual route from traffic to money has two steps: `CAPACITY` says what one running copy of a model (a replica)
+can carry, and `REPLICAS` says how many copies your peak needs. `CHEAPEST` does both for every GPU, and adds the cost.
+
+{table(["Function", "Gives"], map(summary, declared.FUNCTIONS))}
+
+## Conventions
+
+### Blanks, numbers and names
+
+- Arguments in [brackets] are optional. Leave one out, or point it at a blank cell, and it takes its default. A blank
+  required argument is an error, never a zero.
+- A count may be typed as `"8k"`, `"5M"`, `"70B"` or `"1T"`, where k is 1,000. A share is `70%` or `0.7`.
+- Names ignore case, spaces and hyphens. A short GPU name such as `H100` means the SXM part with the most memory.
+- The number types are {listed(DTYPES.names)}.
+
+{spellings}
+
+### Ranges
+
+A numeric argument may be a range, and the result spills in the same shape. A column against a row gives a grid. Only
+the rows that are wrong or impossible show an error. `CHEAPEST`, and `CAPACITY` with `"all"`, take single numbers.
+On this page, braces stand for a range: commas part its columns and semicolons its rows.
+
+{ranges}
+
+### Errors
+
+`#VALUE!` means that an argument is wrong, and `#NUM!` that the plan is impossible. An error in an argument is passed
+on. With the add-in, `=XLCAP_WHY(B2)` gives the reason for the error in B2, as here:
+
+{errors}
+
+### Limits
+
+| What | At most |
+|---|---|
+| A range or a result, in Excel | {MAX_RANGE_CELLS:,} cells: a full column |
+| An array or a result, in Python | {MAX_CELLS:,} cells |
+| `prices` | {MAX_PRICES} rows |
+| A `config.json` | {MAX_CONFIG_BYTES / 1e6:g} MB |
+
+### In Python
+
+The functions have the same names in lower case, and the same arguments. A range of numbers is a list, a NumPy array or
+a pandas Series, in which a row that fails is NaN. A two-column range is a dict. `#VALUE!` is `xlcap.InputError` and
+`#NUM!` is `xlcap.ImpossiblePlanError`; both are kinds of `ValueError`.
+
+```python
+>>> import xlcap
+>>> rate = xlcap.capacity("Llama-3.3-70B", "H100", 2, 3000, 500, 50, "FP8", settings="first-order")
+>>> xlcap.replicas([3, 6, -1, 12], rate).tolist()
+[2.0, 4.0, nan, 8.0]
+
+```
+
+## The functions
+
+{sections}
+
+## Fields of CAPACITY
+
+{fields()}
+
+`"all"` lists every field with its value and unit. First-order has no low or high rate. An impossible plan still
+answers {listed(declared.FIELDS_OF_ANY_PLAN)}, which show what stands in its way.
+
+## Settings
+
+`settings` is a method's name, or two columns of the labels below and their values. Add a row `method` to give both.
+
+| Method | Is |
+|---|---|
+| `calibrated` | Fitted to real servers: see [Accuracy](accuracy.md). A new release may refit it. |
+| `{pinned(CALIBRATED)}` | Today's fit, under a name that keeps its results. Use it in a signed budget. |
+| `first-order` | The textbook's arithmetic, which is optimistic and never changes. |
+
+{settings()}
+
+{tuned}
+
+## A model or GPU that is not in the catalogue
+
+In place of a name, give two columns of labels and values. `CAPACITY` and `CHEAPEST` need the required facts; the other
+functions ask only for those that they use. The same labels are the fields of `MODEL_INFO` and `GPU_INFO`.
+
+{described}
+
+### From a config.json
+
+A model's page on Hugging Face has a `config.json` under Files. Download it, and xlcap works out the facts.
+
+| To get | Use |
+|---|---|
+| Two columns to paste into a sheet, and give as `model` | `xlcap model config.json` |
+| One column to paste over 'Your own model' on Inputs, from 'Model name' down | `xlcap model config.json --values` |
+| The model of a [plan file](plans.md) | `model = "folder/config.json"`, relative to the plan |
+| A dict to give as `model` in Python | `xlcap.read_model("config.json")` |
+
+Add `| clip` on Windows, or `| pbcopy` on a Mac, to put the rows on the clipboard. After pasting on Inputs, pick the
+model from the end of the list, and set the weight type or clear it.
+
+The name is the config's `_name_or_path`, or else the file's name, or its folder's for `config.json`. A name that does
+not start with a letter is printed after an apostrophe, so that it stays text. Image encoders and multi-token
+prediction layers are not counted. Any `model_type` but these is refused:
+{listed(sorted([*FAMILIES, *TEXT_FAMILY]))}.
+
+### Facts of a model
+
+{facts(MODELS)}
+
+A row `weight_dtype` gives the type that the model is published in; without it, that is BF16.
+
+### Facts of a GPU
+
+{facts(GPUS)}
+"""
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8", newline="\n")
