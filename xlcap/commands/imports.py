@@ -1,7 +1,116 @@
 """From a usage log or a bill to plan keys."""
 
-from typing import Any
+import argparse
+import sys
+from pathlib import Path
+from textwrap import wrap
+from typing import TYPE_CHECKING, Any
+
+import tomli_w
+
+from ..errors import InputError
+from ..plan.files import write_plan
+from ..plan.plan import Plan, make_plan, plan_keys
+from ..saving import check_writable
+from .shared import command, plan_of, tell, writes
+
+if TYPE_CHECKING:  # pandas is slow to import, and most commands do without it
+    from ..readers.tables import Hints
+    from ..readers.usage_keys import Findings
+
+_USAGE_COLUMNS = {
+    "time": "when each request or period began",
+    "prompt": "prompt tokens",
+    "output": "answer tokens",
+    "requests": "the number of requests, in a table of totals",
+    "model": "the model's name",
+}
+
+
+def usage(options: argparse.Namespace) -> None:
+    """print the plan keys that follow from a request log or hourly totals"""
+    from ..readers.usage import read_usage
+    from ..readers.usage_keys import usage_keys
+
+    plan = _plan_to_fill(options)
+    log = read_usage(options.file, _named(options, _USAGE_COLUMNS), _hints(options), options.model)
+    found = usage_keys(log, plan, keeps_start=bool(options.plan))
+    _deliver(options, plan, found, found.keys, "Paste these lines into the plan, above any [table].")
+
+
+def _named(options: argparse.Namespace, columns: dict[str, str]) -> dict[str, str | None]:
+    return {role: getattr(options, f"{role}_column") for role in columns}
+
+
+def _hints(options: argparse.Namespace) -> "Hints":
+    from ..readers.tables import Hints
+
+    day_first = options.dates == "day-first" if options.dates else None
+    return Hints(options.sheet, {"point": ".", "comma": ","}.get(options.decimal), day_first)
+
+
+def _plan_to_fill(options: argparse.Namespace) -> Plan:
+    """The output is checked first, as reading may take minutes."""
+    output = options.output
+    if output and output.exists() and options.file.exists() and output.samefile(options.file):
+        raise InputError(f"{output}: is the file being read, which is never changed. Choose another name with -o.")
+    plan = plan_of(options)
+    if output:
+        if output.suffix.lower() not in (".xlsx", ".xlsm", ".toml"):
+            raise InputError(f"{output}: the name must end in .xlsx for a workbook, or in .toml for a plan file.")
+        check_writable(output, options.force)
+    return plan
+
+
+def _printable(text: str) -> str:
+    return "".join(each if each.isprintable() else "?" for each in text)
+
+
+def _toml(key: str, value: Any) -> str:
+    if not isinstance(value, list):
+        return tomli_w.dumps({key: value})
+    if isinstance(value[0], dict):
+        return "".join(f"\n[[{key}]]\n{tomli_w.dumps(row)}" for row in value)
+    return f"{key} = [\n" + "".join(f"    {line}\n" for line in wrap(", ".join(map(str, value)), 84)) + "]\n"
+
+
+def _deliver(options: argparse.Namespace, plan: Plan, found: "Findings", filled: dict[str, Any], how: str) -> None:
+    """Print the keys that were found, and save the plan with `filled` in it."""
+    keys = plan_keys(plan) | filled
+    keys["sources"] |= dict.fromkeys(filled, f"{_printable(options.file.name)[:150]}, {found.basis}")
+    try:
+        plan = make_plan(keys)
+    except InputError as error:
+        raise InputError(f"{options.file}: gives a figure that a plan cannot hold. {error}") from None
+    if options.output and options.output.suffix.lower() == ".toml":
+        write_plan(plan, options.output, options.force)
+    elif options.output:
+        from ..workbook import write_workbook
+
+        write_workbook(plan, options.output, replace=options.force)
+    for comment in (*found.notes, *(f"Warning: {each}" for each in found.warnings), *[how] * (not options.output)):
+        lines = wrap(_printable(comment), 110, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+        print("\n".join(f"# {line}" for line in lines))
+    print("".join(_toml(key, value) for key, value in found.keys.items()), end="")
+    if not sys.stdout.isatty():  # nobody is reading its comments
+        for warning in found.warnings:
+            tell(f"warning: {_printable(warning)}")
+    if options.output:
+        tell(f"wrote {options.output}")
+
+
+def _reads_a_table(added: argparse.ArgumentParser, columns: dict[str, str]) -> None:
+    added.add_argument("file", type=Path, metavar="FILE", help="CSV or xlsx")
+    added.add_argument("--plan", type=Path, help="the plan or workbook to start from; default: the 70B assistant")
+    writes(added, what="also save the plan with these keys filled in, as a new .xlsx or .toml")
+    for role, holds in columns.items():
+        added.add_argument(f"--{role}-column", metavar="HEADING", help=f"the column that holds {holds}")
+    added.add_argument("--sheet", help="the sheet to read, if several hold such a table")
+    added.add_argument("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2027")
+    added.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark, to tell what 1.234 means")
 
 
 def register(commands: Any) -> None:
-    pass
+    added = command(commands, usage)
+    _reads_a_table(added, _USAGE_COLUMNS)
+    added.add_argument("--model", help="read only the rows of this model, as the log names it")
