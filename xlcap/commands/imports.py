@@ -11,6 +11,7 @@ import tomli_w
 from ..errors import InputError
 from ..plan.files import write_plan
 from ..plan.plan import Plan, make_plan, plan_keys
+from ..quantities import Quantity
 from ..saving import check_writable
 from .shared import command, plan_of, tell, writes
 
@@ -18,12 +19,19 @@ if TYPE_CHECKING:  # pandas is slow to import, and most commands do without it
     from ..readers.tables import Hints
     from ..readers.usage_keys import Findings
 
+_GPUS_PER_UNIT = Quantity(0.01, 1024, hint="It is the GPUs in one billed instance, such as 8.")
 _USAGE_COLUMNS = {
     "time": "when each request or period began",
     "prompt": "prompt tokens",
     "output": "answer tokens",
     "requests": "the number of requests, in a table of totals",
     "model": "the model's name",
+}
+_BILL_COLUMNS = {
+    "month": "a plain table's months",
+    "cost": "its GPU costs",
+    "hours": "its GPU-hours",
+    "fixed": "its fixed costs",
 }
 
 
@@ -36,6 +44,22 @@ def usage(options: argparse.Namespace) -> None:
     log = read_usage(options.file, _named(options, _USAGE_COLUMNS), _hints(options), options.model)
     found = usage_keys(log, plan, keeps_start=bool(options.plan))
     _deliver(options, plan, found, found.keys, "Paste these lines into the plan, above any [table].")
+
+
+def bill(options: argparse.Namespace) -> None:
+    """print the actuals that follow from a FOCUS billing export or a table by month"""
+    from ..readers.bill import merged_actuals, read_bill
+    from ..readers.bill_focus import FocusOptions
+    from ..readers.bill_money import rates_of
+
+    plan = _plan_to_fill(options)
+    gpus = _GPUS_PER_UNIT.parse("--gpus-per-unit", options.gpus_per_unit) if options.gpus_per_unit else None
+    focus = FocusOptions(tuple(options.gpu_lines), options.all_gpu, gpus, options.rest_as_fixed, options.keep_partial)
+    found = read_bill(
+        options.file, _named(options, _BILL_COLUMNS), _hints(options), rates_of(options.rate, plan), focus
+    )
+    filled = {"actuals": merged_actuals(plan, found)} if options.plan or options.output else found.keys
+    _deliver(options, plan, found, filled, "Paste these lines at the end of the plan, in place of the same months.")
 
 
 def _named(options: argparse.Namespace, columns: dict[str, str]) -> dict[str, str | None]:
@@ -114,3 +138,17 @@ def register(commands: Any) -> None:
     added = command(commands, usage)
     _reads_a_table(added, _USAGE_COLUMNS)
     added.add_argument("--model", help="read only the rows of this model, as the log names it")
+    added = command(commands, bill)
+    _reads_a_table(added, _BILL_COLUMNS)
+    added.add_argument(
+        "--rate", action="append", default=[], metavar="EUR=1.08", help="dollars to one unit; repeatable"
+    )
+    focus = added.add_argument_group("for a FOCUS export")
+    lines = focus.add_mutually_exclusive_group()
+    lines.add_argument(
+        "--gpu-lines", action="append", default=[], metavar="TEXT", help="words that mark the GPU lines; repeatable"
+    )
+    lines.add_argument("--all-gpu", action="store_true", help="every line but tax is for GPUs")
+    focus.add_argument("--gpus-per-unit", metavar="N", help="the GPUs in one billed instance, where xlcap cannot tell")
+    focus.add_argument("--rest-as-fixed", action="store_true", help="enter the other lines as the fixed costs")
+    focus.add_argument("--keep-partial", action="store_true", help="keep a last month that is not complete")
