@@ -100,10 +100,13 @@ def _value(argument: Argument, cell: Any) -> Any:
 def _numeric_range(argument: Argument, rows: Any) -> Any:
     """An array if the range has only numbers and blanks, which spares reading it cell by cell."""
     flat = list(chain.from_iterable(rows))
-    if not set(map(type, flat)) <= {float, type(None)}:
+    kinds = set(map(type, flat))
+    if not kinds <= {float, type(None)}:
         return rows
-    blank = argument.default if argument.optional else np.nan
-    return np.array([blank if cell is None else cell for cell in flat], dtype=float).reshape(len(rows), -1)
+    if type(None) in kinds:
+        blank = argument.default if argument.optional else np.nan
+        flat = [blank if cell is None else cell for cell in flat]
+    return np.fromiter(flat, float, len(flat)).reshape(len(rows), -1)
 
 
 def _refuse_large_result(function: Function, values: Sequence[Any]) -> None:
@@ -117,10 +120,10 @@ def _refuse_large_result(function: Function, values: Sequence[Any]) -> None:
         raise InputError(f"The result would have more than {MAX_RANGE_CELLS:,} cells. Select smaller ranges.")
 
 
-def _spill(function: Function, values: Sequence[Any], result: np.ndarray) -> list[list[Any]]:
+def _spill(function: Function, values: Sequence[Any], result: np.ndarray) -> list[tuple[Any, ...]]:
     failed = result != result
     if not failed.any():
-        return result.tolist()
+        return _tuples(result)
     cells = np.where(failed, np.array(IMPOSSIBLE, dtype=object), result)
     for argument, value in reversed(list(zip(function.arguments, values, strict=False))):
         if argument.quantity and isinstance(value, (tuple, list, np.ndarray)) and not is_description(value):
@@ -128,4 +131,9 @@ def _spill(function: Function, values: Sequence[Any], result: np.ndarray) -> lis
             errors = np.full(bad.shape, None)
             errors[bad] = [error_in(cell) or BAD_ARGUMENT for cell in np.array(value, dtype=object)[bad]]
             cells = np.where(bad, errors, cells)
-    return cells.tolist()
+    return _tuples(cells)
+
+
+def _tuples(cells: np.ndarray) -> list[tuple[Any, ...]]:
+    """The garbage collector soon forgets a tuple of numbers, but would walk a million lists again and again."""
+    return list(zip(*cells.T.tolist(), strict=True))
