@@ -318,7 +318,7 @@ class Table:
         return {"." if comma == np.inf else "," for point, comma in pairs if (point == np.inf) != (comma == np.inf)}
 
     def times(self, column: str, months: bool = False) -> pd.Series:
-        """In UTC where a time has a zone. With `months`, the day is optional, and the date counts as it is written."""
+        """In UTC where a time has a zone. With `months`, the day is optional, and a midnight stays on its day."""
         text = self.text[column]
         times = pd.Series(pd.NaT, text.index, "datetime64[us]")
         if len(text) and re.fullmatch(r"\d{5,}([.,]\d+)?", text.iloc[0].strip()):
@@ -394,7 +394,7 @@ def _iso(text: str, day_first: bool, months: bool) -> str:
     """Empty if `text` is no date."""
     clock = _CLOCK.fullmatch(text) if len(text) < 60 else None
     day = _day(clock[1] if clock else text, day_first, months)
-    if not day or not clock or months:
+    if not day or not clock or (months and not int(clock[2] + clock[3])):
         return day
     _, hour, minute, second, half, zone = clock.groups("")
     hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)

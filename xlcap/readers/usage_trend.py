@@ -8,7 +8,7 @@ import pandas as pd
 WEEK_HOURS = 168
 MONTH_HOURS = 730.5
 MIN_WEEKS = 6
-_CLEAR = 4  # standard errors: chance gets this far about once in 60 logs of six weeks, and less in longer ones
+_CLEAR = 4  # standard errors
 _SMALLEST_GROWTH = 0.005
 _LONGEST_QUIET_HOURS = 96  # more than a long weekend
 _NEVER_QUIET = 10  # requests in an hour, at which none at all is no accident
@@ -35,6 +35,12 @@ class Trend:
     has_faded: bool
 
 
+def _daily_noise(weeks: pd.DataFrame) -> float:
+    """The variance that days, each straying from its usual share of the week, give a week's logarithm."""
+    days = weeks.T.groupby(weeks.columns // 24).sum(min_count=24).T
+    return float(days.div(days.sum(axis=1, skipna=False), axis=0).var().sum())
+
+
 def trend(hourly: pd.Series) -> Trend | None:
     """A line through the logarithms of whole weeks, so that the weekly cycle has no say. Gaps are NaN."""
     count = len(hourly) // WEEK_HOURS
@@ -47,8 +53,9 @@ def trend(hourly: pd.Series) -> Trend | None:
         return None
     months, levels = np.flatnonzero(kept) * WEEK_HOURS / MONTH_HOURS, np.log(requests[kept] / expected[kept]).to_numpy()
     slope, start = np.polyfit(months, levels, 1)
-    # Weeks that happen to lie on a line still have the noise of counting.
-    variance = max(((levels - start - slope * months) ** 2).sum() / (len(levels) - 2), 1 / requests[kept].mean())
+    scatter = ((levels - start - slope * months) ** 2).sum() / (len(levels) - 2)
+    # A few weeks may lie on a line by chance. They still have the noise of their days, and of counting.
+    variance = max(scatter, _daily_noise(weeks[kept]), 1 / requests[kept].mean())
     error = np.sqrt(variance / (np.var(months) * len(levels)))
     late_slope = np.polyfit(months[len(levels) // 2 :], levels[len(levels) // 2 :], 1)[0]
     is_clear = abs(slope) > max(_CLEAR * error, _SMALLEST_GROWTH)
