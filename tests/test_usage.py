@@ -112,6 +112,14 @@ def test_no_growth_from_a_short_log_or_from_noise(run):
         assert "monthly_growth" not in run(log)[0]
 
 
+def test_one_model_of_several_with_the_date_apart_from_the_hour(run):
+    log = pd.concat([totals(7).assign(model=name) for name in ("small", "large")])
+    log = log.assign(date=log.hour.dt.date, hour=log.hour.dt.hour)
+    keys, said = run(log)
+    assert keys["peak_rps"] == 6 and "several models" in said
+    assert run(log, "--model", "Large")[0] == run(totals(7))[0]
+
+
 def test_a_gap_is_not_quiet(run):
     keys, said = run(totals(14).drop(range(30, 60)))
     assert keys == run(totals(14))[0]
@@ -129,6 +137,7 @@ def test_cached_tokens_are_counted_once(run):
     [
         (totals(1).assign(prompt_tokens=1), "--prompt-column"),
         (totals(1).drop(columns="requests"), "look like totals"),
+        (totals(1).assign(requests=None), "line 2, requests"),
         (totals(9)[::24], "24 hours apart"),
         ("time,prompt_tokens\n", "no requests"),
         ("time,prompt_tokens\n12.5,3\n", "line 2, time"),

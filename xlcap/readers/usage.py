@@ -147,6 +147,10 @@ def _timed(chunk: Table) -> tuple[Table, np.ndarray]:
     return chunk, chunk.times("time").to_numpy().astype("int64") / 1e6
 
 
+def _is_mean(usage: Usage, role: str) -> bool:
+    return column_key(usage.columns[role]).startswith(_MEANS)
+
+
 def _add(usage: Usage, chunk: Table) -> None:
     chunk, seconds = _timed(chunk)
     if not len(seconds):
@@ -160,11 +164,15 @@ def _add(usage: Usage, chunk: Table) -> None:
     usage.step_s = int(np.gcd(usage.step_s, np.gcd.reduce(seconds.astype("int64") - usage.anchor_s)))
     requests = pd.Series(1.0, chunk.text.index)
     if "requests" in chunk.columns:
-        requests = chunk.numbers("requests", _COUNT).fillna(0)
+        requests = chunk.numbers("requests", _COUNT)
+        for role in (role for role in LENGTHS if role in chunk.columns and requests.isna().any()):
+            has_tokens = chunk.numbers(role, _LENGTH if _is_mean(usage, role) else _COUNT) > 0
+            chunk.refuse("requests", requests.isna() & has_tokens, "is no count, but the row has tokens. Fill it in.")
+        requests = requests.fillna(0)
         usage.is_totals |= bool((requests != 1).any())
     usage.by_minute = usage.by_minute.add(requests.groupby((seconds // 60).astype("int64")).sum(), fill_value=0)
     for role in (role for role in LENGTHS if role in chunk.columns):
-        is_mean = column_key(usage.columns[role]).startswith(_MEANS)
+        is_mean = _is_mean(usage, role)
         tokens = chunk.numbers(role, _LENGTH if is_mean else _COUNT)
         for cached in (name for name in chunk.columns if name.startswith("cached") and role == "prompt"):
             tokens += chunk.numbers(cached, _COUNT).fillna(0)
