@@ -31,6 +31,7 @@ def test_what_each_format_stored_still_opens_whole(version, name):
     assert (answers["variance_hours"], answers["variance_price"]) == (7500, 4500)
     assert (plan["model"], plan["owner"], plan["method"]) == ('Our "70B"', "=1+1", "calibrated-2026-12-25")
     assert (plan.sources["measured_rps"], plan["scenarios"][0]["traffic"]) == ("@engineering, November", 2)
+    assert plan.sources["actuals"] == "February bill"
     assert (plan.values, plan.notices) == (read_plan(STORED_PLAN).values, ())
 
 

@@ -27,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # a Windows pipe cannot carry every character
     try:
         return options.run(options) or 0
+    except BrokenPipeError:  # whoever was reading has seen enough
+        return 1
     except (XlcapError, OSError) as error:
         tell(str(error))
         return 1

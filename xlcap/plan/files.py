@@ -7,7 +7,6 @@ from typing import Any
 
 import tomli_w
 
-from ..catalog import MODELS
 from ..errors import InputError
 from ..saving import save
 from .plan import KEYS, Plan, make_plan, plan_keys
@@ -44,11 +43,9 @@ def _with_config(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
     """`model` may name a config.json, relative to the plan."""
     for key, value in keys.items():
         if KEYS.get(key) == "model" and isinstance(value, str) and value.strip().lower().endswith(".json"):
-            from ..readers.model_file import read_model
+            from ..readers.model_file import as_own_model, read_model
 
-            facts = read_model(folder / value.strip())
-            name = f"{facts['name']} (config)" if MODELS.names.get(facts["name"]) else facts["name"]
-            return keys | {key: {**facts, "name": name}}
+            return keys | {key: as_own_model(read_model(folder / value.strip()))}
     return keys
 
 

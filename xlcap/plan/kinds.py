@@ -122,5 +122,9 @@ class Grid:
     required: tuple[str, ...] = ()  # in any row that is used
     default: tuple[dict[str, Any], ...] = ()
 
+    @property
+    def source_name(self) -> str:
+        return f"source_of_{self.key}"
+
     def name_of(self, column: Input) -> str:
         return f"in_{self.key}_{column.key}"

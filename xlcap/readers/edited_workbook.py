@@ -67,6 +67,7 @@ class _Reading:
                 keys[key] = values if entry.parts else values[0]
                 keys["sources"][key] = self._source(area)
         keys |= {key: rows for key, grid in GRIDS.items() if (rows := self._rows(grid)) is not None}
+        keys["sources"] |= {key: self._text(self.book.area(grid.source_name)) for key, grid in GRIDS.items()}
         if METHODS.get(keys.get("method", CALIBRATED)) == CALIBRATED:
             keys["method"] = self.book.named("fit_name") or CALIBRATED
         return keys
@@ -108,9 +109,12 @@ class _Reading:
     def _source(self, area: list[Place]) -> str:
         sheet = area[0].sheet
         headed = (column for (_, column), cell in self.book.cells(sheet).items() if cell.value == SOURCE_HEADING)
-        column, texts = next(headed, 0), []
-        for place in area if column else ():
-            place = place._replace(column=column)
+        column = next(headed, 0)
+        return self._text([place._replace(column=column) for place in area if column])
+
+    def _text(self, area: list[Place]) -> str:
+        texts = []
+        for place in area:
             cell = self.book.cell(place)
             if cell is not None and cell.data_type != "f":  # a formula there is listed as a change
                 self.carried.add(place)

@@ -4,6 +4,7 @@ from typing import Any
 
 from ...formula import Name, Ref, call
 from ...plan.grids import GRIDS
+from ...plan.inputs import SOURCE_HEADING
 from ...plan.kinds import Grid
 from ...plan.plan import Plan
 from ...sizing.arithmetic import pick
@@ -20,15 +21,16 @@ def write(sheet: Sheet, plan: Plan) -> dict[str, list[Cells]]:
     """Returns the rows of each table."""
     purpose = "Optional inputs that come as rows. Type only in the yellow cells; a plan with one workload needs none."
     sheet.begin("Tables", purpose, [20, 22, 22, 17, *[15] * (_CHECK - 5), 60], freeze="C4")
-    rows = {key: _write_grid(sheet, grid, plan[key]) for key, grid in GRIDS.items()}
+    rows = {key: _write_grid(sheet, grid, plan[key], plan.sources.get(key, "")) for key, grid in GRIDS.items()}
     labels, checks = (Ref(sheet.title, FIRST_ROW, each, sheet.row - 1, fixed=True) for each in (_LABEL, _CHECK))
     write_check(sheet, labels, checks, "tables_ok", TABLE_PROBLEM)
     return rows
 
 
-def _write_grid(sheet: Sheet, grid: Grid, records: tuple[Cells, ...]) -> list[Cells]:
+def _write_grid(sheet: Sheet, grid: Grid, records: tuple[Cells, ...], source: str) -> list[Cells]:
     sheet.section(grid.title, grid.note, _CHECK - 1)
     top = sheet.row - 2  # the title's row
+    sheet.book.name(grid.source_name, sheet.add((SOURCE_HEADING, "label"), (source, "input note"))[1])
     sheet.headings(
         "",
         [],
