@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..catalog.describe import as_cells
 from ..errors import InputError
 from ..quantities import is_blank
 from ..sizing.arithmetic import Num
@@ -29,6 +30,8 @@ def read_number(argument: Argument, value: Any) -> Num:
         value = value.item() if isinstance(value, np.ndarray) else value
         blank = argument.optional and is_blank(value)
         return np.float64(argument.default if blank else argument.quantity.parse(argument.name, value))
+    if math.prod(getattr(value, "shape", None) or [len(value)]) > MAX_CELLS:
+        raise InputError(f"{argument.name}: has more than {MAX_CELLS:,} cells. Give fewer at a time.")
     numbers = _floats(argument, value)
     with np.errstate(invalid="ignore"):
         return np.where(argument.quantity.accepts(numbers), numbers, np.nan)
@@ -36,7 +39,7 @@ def read_number(argument: Argument, value: Any) -> Num:
 
 def _floats(argument: Argument, value: Any) -> np.ndarray:
     assert argument.quantity
-    cells = np.asarray(value) if hasattr(value, "ndim") else np.array(value, dtype=object)
+    cells = np.asarray(value) if hasattr(value, "ndim") else as_cells(argument.name, value)
     if cells.dtype.kind in "fiu" or (cells.dtype == object and set(map(type, cells.flat)) <= {float}):
         return cells.astype(float, copy=False)
     read, blank = argument.quantity.read, argument.default if argument.optional else math.nan

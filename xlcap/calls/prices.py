@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..catalog import GPUS, median_price
+from ..catalog.describe import as_cells
 from ..errors import InputError
 from ..quantities import GPU_HOUR_PRICE, is_blank, shown
 
@@ -42,7 +43,7 @@ def read_prices(value: Any) -> list[tuple[str, float]]:
 def _rows(value: Any) -> Any:
     if hasattr(value, "keys") and getattr(value, "ndim", 1) == 1:
         return value.items()
-    table = np.atleast_2d(np.asarray(value, dtype=object))
+    table = np.atleast_2d(as_cells("prices", value))
     if table.ndim != 2 or table.shape[1] != 2:
         what = shown(value) if table.size == 1 else "this range"
         raise InputError(f"prices: {what} is not two columns. Give GPU names, with the price per GPU-hour beside each.")

@@ -60,8 +60,15 @@ def labelled_values(argument: str, value: Any, labels: Choices) -> dict[str, Any
     return values
 
 
+def as_cells(argument: str, value: Any) -> np.ndarray:
+    try:
+        return np.asarray(value, dtype=object)
+    except ValueError:
+        raise InputError(f"{argument}: its parts differ in shape. Give one rectangular range.") from None
+
+
 def _pairs(argument: str, value: Any) -> Iterable[Any]:
-    table = np.asarray(value, dtype=object)
+    table = as_cells(argument, value)
     if table.shape == (2,) and isinstance(table[0], str):  # one row, flattened on its way here
         return [table]
     if table.ndim != 2 or table.shape[1] != 2:
@@ -75,9 +82,10 @@ def describe(catalogue: Catalogue, value: Any, needs: Iterable[str] = ()) -> Rec
     if isinstance(value, str) or value is None:
         return _published(catalogue, catalogue.names.parse(catalogue.argument, value))
     given = labelled_values(catalogue.argument, value, labels_of(catalogue))
+    name = given.get("name", f"your {catalogue.argument}")
     record: Record = {
-        "name": str(given.get("name", f"your {catalogue.argument}")),
-        "family": given.get("family", ""),
+        "name": name if isinstance(name, str) else shown(name),
+        "family": given["family"] if isinstance(given.get("family"), str) else "",
     }
     for fact in catalogue.facts:
         entry = given.get(fact.name)

@@ -35,7 +35,7 @@ class Choices:
             return name
         if is_blank(value):
             raise InputError(f"{argument}: is blank. Give {self.advice}")
-        near = self._near(name_key(str(value)[:100]))
+        near = self._near(name_key(value[:100] if isinstance(value, str) else shown(value)))
         listed = " or ".join(filter(None, [", ".join(near[:-1]), *near[-1:]]))
         advice = f"Did you mean {listed}?" if near else f"Give {self.advice}"
         raise InputError(f"{argument}: {shown(value)} is not {self.what}. {advice}")

@@ -21,7 +21,7 @@ class Text:
         return f"one line of text, up to {self.longest} characters."
 
     def parse(self, name: str, value: object) -> str:
-        text = f"{value:g}" if type(value) in (int, float) else value
+        text = shown(value) if type(value) in (int, float) else value
         if (
             not isinstance(text, str)
             or is_blank(text)
@@ -41,7 +41,7 @@ class Month:
 
     def parse(self, name: str, value: object) -> date:
         days = [value] if isinstance(value, date) else _readings(value.strip()) if isinstance(value, str) else []
-        months = {date(day.year, day.month, 1) for day in days}
+        months = {date(day.year, day.month, 1) for day in days if day == day}  # pandas' NaT is a date too
         if len(months) > 1:
             raise InputError(f"{name}: day and month in {shown(value)} could be either way round. Give {self.advice}")
         if not months or not self.first <= min(months) <= self.last:

@@ -191,7 +191,7 @@ def _parse(entry: Input, value: Any, place: str, values: Mapping[str, Any]) -> A
     catalogue = catalogue_of(entry)
     if catalogue and not is_blank(value):
         own_name = values[f"own_{catalogue.argument}_name"]
-        if name_key(str(value)) == name_key(own_name):
+        if name_key(value if isinstance(value, str) else shown(value)) == name_key(own_name):
             return own_name
     parsed = entry.parse(value, place)
     for catalogue in (MODELS, GPUS):

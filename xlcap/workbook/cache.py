@@ -1,19 +1,25 @@
 """Cached values, which openpyxl does not write and previews, Protected View and pandas rely on."""
 
+import gc
 import io
 import re
+import sys
 from collections.abc import Mapping
 from datetime import date
 from functools import partial
+from tempfile import gettempdir
+from traceback import clear_frames
 from typing import Any
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import ironcalc
+from lxml.etree import SerialisationError
 from openpyxl import Workbook
 from openpyxl.utils.cell import coordinate_to_tuple, range_to_tuple
 from openpyxl.utils.datetime import to_excel
 
+from ..errors import XlcapError
 from .charts import fill_caches
 
 _UNCACHED_CELL = re.compile(r'<c r="([A-Z]+\d+)"([^>]*)><f>([^<]*)</f><v ?(?:/>|></v>)')
@@ -80,7 +86,17 @@ def saved_with_values(workbook: Workbook, known: Known) -> bytes:
     for worksheet in workbook.worksheets:
         fill_caches(worksheet, calculation.block)
     bare, cached = io.BytesIO(), io.BytesIO()
-    workbook.save(bare)
+    try:
+        workbook.save(bare)
+    except SerialisationError as error:  # openpyxl drafts each sheet on disk
+        # Its abandoned writer fails again when collected, and would print a traceback.
+        hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+        clear_frames(error.__traceback__)
+        gc.collect()
+        sys.unraisablehook = hook
+        raise XlcapError(
+            f"{gettempdir()}: cannot be written ({error}). Free some disk space. Nothing was changed."
+        ) from None
     sheets = {worksheet.path.lstrip("/"): index for index, worksheet in enumerate(workbook.worksheets)}
     with ZipFile(bare) as source, ZipFile(cached, "w", ZIP_DEFLATED) as target:
         for part in source.namelist():
