@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import xlwings as xw
 
-from ..calls.cells import ERROR_NUMBERS, IMPOSSIBLE, arguments_at, call_with_cells, error_for
+from ..calls.cells import ERROR_NUMBERS, IMPOSSIBLE, arguments_at, error_for, result_of
 from ..calls.declarations import FUNCTIONS, Function
 from ..errors import InputError, XlcapError
 
@@ -30,7 +30,7 @@ def answer(name: str, cells: Sequence[Any]) -> list[Any]:
     try:
         rows = _rows(name, cells)
     except XlcapError as error:
-        rows = [[error_for(error)]]
+        rows = np.array([[error_for(error)]], dtype=object)
     flat = _for_vba(rows)
     return [int in set(map(type, flat)), len(rows), len(rows[0]), *flat]
 
@@ -60,13 +60,16 @@ def _declared(name: str) -> Function:
     return _BY_NAME[name]
 
 
-def _rows(name: str, cells: Sequence[Any]) -> list[list[Any]]:
-    result = call_with_cells(_declared(name), cells)
-    return result if isinstance(result, list) else [[result]]
+def _rows(name: str, cells: Sequence[Any]) -> np.ndarray:
+    result = result_of(_declared(name), cells)
+    return result if isinstance(result, np.ndarray) else np.array(result, dtype=object, ndmin=2)
 
 
-def _for_vba(rows: list[list[Any]]) -> list[Any]:
-    return [cell if type(cell) is float and isfinite(cell) else _other(cell) for cell in chain.from_iterable(rows)]
+def _for_vba(rows: np.ndarray) -> list[Any]:
+    flat = rows.ravel().tolist()
+    if rows.dtype == float and np.isfinite(rows).all():
+        return flat
+    return [cell if type(cell) is float and isfinite(cell) else _other(cell) for cell in flat]
 
 
 def _other(cell: Any) -> Any:

@@ -63,7 +63,14 @@ def arguments_at(function: Function, cells: Sequence[Any], row: int, column: int
 
 
 def call_with_cells(function: Function, cells: Sequence[Any]) -> Any:
-    """The function's result as a value or as rows. In a range, a row that fails holds an error's name."""
+    """The function's result as a value or as rows."""
+    result = result_of(function, cells)
+    # The garbage collector soon forgets a tuple of numbers, but would walk a million lists again and again.
+    return list(zip(*result.T.tolist(), strict=True)) if isinstance(result, np.ndarray) else result
+
+
+def result_of(function: Function, cells: Sequence[Any]) -> Any:
+    """A value, rows, or for a range an array, in which a row that fails holds an error's name."""
     values = [_value(argument, cell) for argument, cell in zip(function.arguments, map(_as_rows, cells), strict=False)]
     _refuse_large_result(function, values)
     result = getattr(functions, function.name.lower())(*values)
@@ -120,10 +127,10 @@ def _refuse_large_result(function: Function, values: Sequence[Any]) -> None:
         raise InputError(f"The result would have more than {MAX_RANGE_CELLS:,} cells. Select smaller ranges.")
 
 
-def _spill(function: Function, values: Sequence[Any], result: np.ndarray) -> list[tuple[Any, ...]]:
+def _spill(function: Function, values: Sequence[Any], result: np.ndarray) -> np.ndarray:
     failed = result != result
     if not failed.any():
-        return _tuples(result)
+        return result
     cells = np.where(failed, np.array(IMPOSSIBLE, dtype=object), result)
     for argument, value in reversed(list(zip(function.arguments, values, strict=False))):
         if argument.quantity and isinstance(value, (tuple, list, np.ndarray)) and not is_description(value):
@@ -131,9 +138,4 @@ def _spill(function: Function, values: Sequence[Any], result: np.ndarray) -> lis
             errors = np.full(bad.shape, None)
             errors[bad] = [error_in(cell) or BAD_ARGUMENT for cell in np.array(value, dtype=object)[bad]]
             cells = np.where(bad, errors, cells)
-    return _tuples(cells)
-
-
-def _tuples(cells: np.ndarray) -> list[tuple[Any, ...]]:
-    """The garbage collector soon forgets a tuple of numbers, but would walk a million lists again and again."""
-    return list(zip(*cells.T.tolist(), strict=True))
+    return cells
