@@ -132,3 +132,52 @@ def test_a_currency_shown_only_by_a_cells_format(run, tmp_path):
 def test_refusals(run, text, message):
     actuals, said = run(text)
     assert actuals is None and message in said
+
+
+@pytest.mark.parametrize("layout", ["{}\nMonth,Cost\nJan 2027,100", "Month,Cost,Notes\nJan 2027,100,\n\n,,{}"])
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [("Amounts in euros", "EUR"), ("All figures in EUR", "EUR"), ("In Canadian dollars", "CAD"), ("In A$", "AUD")],
+)
+def test_a_currency_named_above_or_below_the_table(run, layout, words, code):
+    assert f"--rate {code}=" in run(layout.format(words))[1]
+    assert run(layout.format(words), "--rate", f"{code}=1.5")[0][0]["gpu_cost"] == 150
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("Kosten in TEUR", "scaled"),
+        ("USD m", "scaled"),
+        ("Amounts in pesos", "does not settle"),
+        ("Converted from EUR to USD", "does not settle"),
+        ("Invoiced in euros", "does not settle"),
+    ],
+)
+def test_words_that_leave_the_amounts_in_doubt(run, words, cause):
+    for text in (f"{words}\nMonth,Cost\nJan 2027,$27", f"Month,Cost\nJan 2027,$27\n{words},"):
+        actuals, said = run(text)
+        assert actuals is None and cause in said
+
+
+def test_words_that_change_nothing(run):
+    text = "Europe team in US dollars\nMonth,Cost,Notes\nJan 2027,27 000,\nFeb 2027,,EUR invoice due\nTotal,27 000,"
+    assert run(text)[0] == [{"month": "2027-01", "gpu_cost": 27_000}]
+
+
+@pytest.mark.parametrize("cells", ["27,000,9000", "$27,500.00,9000", "27000,9,000", "27,500"])
+def test_an_amount_split_by_its_comma(run, cells):
+    actuals, said = run(f"Month,GPU cost,GPU hours,Fixed costs\nJan 2027,{cells}")
+    assert actuals is None and "line 2" in said and "quotes" in said
+
+
+def test_small_amounts_side_by_side_are_read_with_a_warning(run):
+    actuals, said = run("Month,GPU cost,GPU hours\nJan 2027,900,300")
+    assert actuals == [{"month": "2027-01", "gpu_cost": 900, "gpu_hours": 300}] and "one number" in said
+
+
+def test_the_bill_is_added_once_to_the_source_of_the_actuals(run, tmp_path):
+    (tmp_path / "a.toml").write_text('[sources]\nactuals = "Ledger"')
+    for old, new in ("ab", "bc"):
+        run("Month,Cost\nFeb 2027,70", "--plan", tmp_path / f"{old}.toml", "-o", tmp_path / f"{new}.toml")
+        assert read_plan(tmp_path / f"{new}.toml").sources["actuals"] == "Ledger; bill.csv, 2027-02 to 2027-02"

@@ -11,7 +11,7 @@ from pytest import approx
 from xlcap.cli import main
 from xlcap.plan.files import read_plan
 from xlcap.plan.plan import make_plan
-from xlcap.readers import tables, usage
+from xlcap.readers import tables, usage, usage_repeats
 
 TRACE = Path(__file__).resolve().parents[2] / "shared/data/traces/azure2023_conv_first5000.csv"
 
@@ -166,3 +166,40 @@ def test_a_real_trace(run):
     assert keys["prompt_tokens"] == approx(log.ContextTokens.mean(), abs=0.05)
     assert not {"hourly_load", "monthly_growth"} & keys.keys()
     assert "only 17 minutes" in said
+
+
+@pytest.mark.parametrize(("prompt", "output", "rate"), [(1000, 500, None), (3000, 600, None), (2800, 520, 1.6)])
+def test_a_rate_measured_at_other_lengths_is_cleared(run, tmp_path, prompt, output, rate):
+    old, new = tmp_path / "old.toml", tmp_path / "new.toml"
+    old.write_text(f"measured_rps = 1.6\nprompt_tokens = {prompt}\noutput_tokens = {output}")
+    assert ("It is cleared" in run(totals(7), "--plan", old, "-o", new)[1]) == (rate is None)
+    assert read_plan(new)["measured_rps"] == rate
+    assert ("Delete it from the plan" in run(totals(7), "--plan", old)[1]) == (rate is None)
+
+
+@pytest.mark.parametrize("spelling", ["%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"])
+def test_hours_as_packed_digits(run, spelling):
+    keys, said = run(totals(7), date_format=spelling)
+    assert keys["peak_rps"] == 3 and "2027-02-01 00:00 to 2027-02-07 23:00" in said
+
+
+def test_ten_digits_are_unix_seconds_only_if_most_spell_no_hour(run):
+    assert "from 2034-01-01 00:00" in run(totals(7).assign(hour=2_019_686_400 + 3600 * np.arange(168)))[1]
+    assert "line 4" in run("hour,requests\n2027020122,5\n2027020123,5\n2027020124,5")[1]
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.xlsx"])
+def test_overlapping_exports_are_refused(run, monkeypatch, name):
+    monkeypatch.setattr(tables, "_CHUNK_CELLS", 400)
+    keys, said = run(pd.concat([totals(7), totals(7).tail(48)]), name=name)
+    assert keys is None and "170 repeats" in said and "122 in every column" in said
+    assert run(pd.concat([totals(7).assign(team=team) for team in "ab"]), name=name)[0]["peak_rps"] == 6
+
+
+def test_a_few_repeats_warn_and_a_long_file_is_sampled(run, monkeypatch):
+    keys, said = run(pd.concat([totals(7), totals(7).tail(1)]))
+    assert keys["peak_rps"] == 3 and "line 170 repeats line 169" in said
+    monkeypatch.setattr(usage_repeats, "_MOST_KEPT", 100)
+    monkeypatch.setattr(tables, "_CHUNK_CELLS", 200)
+    keys, said = run(pd.concat([totals(14), totals(14).tail(100)]))
+    assert keys is None and "repeats" in said

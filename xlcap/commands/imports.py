@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # pandas is slow to import, and most commands do without it
     from ..readers.usage_keys import Findings
 
 _GPUS_PER_UNIT = Quantity(0.01, 1024, hint="It is the GPUs in one billed instance, such as 8.")
+_SOURCE_CHARACTERS = 2000  # as many as a plan takes
 _USAGE_COLUMNS = {
     "time": "when each request or period began",
     "prompt": "prompt tokens",
@@ -38,12 +39,15 @@ _BILL_COLUMNS = {
 def usage(options: argparse.Namespace) -> None:
     """print the plan keys that follow from a request log or hourly totals"""
     from ..readers.usage import read_usage
-    from ..readers.usage_keys import usage_keys
+    from ..readers.usage_keys import SAME_LENGTH, stale_rates, usage_keys
 
     plan = _plan_to_fill(options)
     log = read_usage(options.file, _named(options, _USAGE_COLUMNS), _hints(options), options.model)
     found = usage_keys(log, plan, keeps_start=bool(options.plan))
-    _deliver(options, plan, found, found.keys, "Paste these lines into the plan, above any [table].")
+    how = "Paste these lines into the plan, above any [table]."
+    if not options.plan:
+        how += f" If they move its lengths by over {SAME_LENGTH:.0%}, delete any measured_rps."
+    _deliver(options, plan, found, found.keys | stale_rates(plan, found, bool(options.output)), how)
 
 
 def bill(options: argparse.Namespace) -> None:
@@ -98,10 +102,24 @@ def _toml(key: str, value: Any) -> str:
     return f"{key} = [\n" + "".join(f"    {line}\n" for line in wrap(", ".join(map(str, value)), 84)) + "]\n"
 
 
+def _source_of(key: str, old: str, new: str, found: "Findings") -> str:
+    if key == "measured_rps":
+        return f"Cleared, as the lengths changed with {new}"
+    if key != "actuals" or not old:
+        return new
+    # The old source still speaks for the other months.
+    both = old if new in old.split("; ") else f"{old}; {new}"
+    if len(both) > _SOURCE_CHARACTERS:
+        found.warnings.append("the plan's source for its actuals is too long to add this bill to. Shorten it.")
+        return old
+    return both
+
+
 def _deliver(options: argparse.Namespace, plan: Plan, found: "Findings", filled: dict[str, Any], how: str) -> None:
     """Print the keys that were found, and save the plan with `filled` in it."""
     keys = plan_keys(plan) | filled
-    keys["sources"] |= dict.fromkeys(filled, f"{_printable(options.file.name)[:150]}, {found.basis}")
+    source = f"{_printable(options.file.name)[:150]}, {found.basis}"
+    keys["sources"] |= {key: _source_of(key, plan.sources.get(key, ""), source, found) for key in filled}
     try:
         plan = make_plan(keys)
     except InputError as error:

@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..quantities import MONEY, Quantity, shown
 from .bill_gpus import gpu_hours_per_unit, is_gpu_line
 from .bill_money import Rates
+from .bill_units import stated_currency
 from .tables import Source, Table, is_total
 from .usage_keys import Findings
 
@@ -79,7 +80,7 @@ def _lines(chunk: Table, rates: Rates, options: FocusOptions) -> pd.DataFrame:
         text = chunk.each(column, str.lower) if column in chunk.columns else pd.Series("", chunk.text.index, object)
         return text.mask(text == "null", "")
 
-    cost = rates.dollars(chunk, "cost", _AMOUNT)
+    cost = rates.dollars(chunk, "cost", _AMOUNT, stated_currency(chunk, "cost"))
     chunk.refuse("cost", cost.isna(), "is no amount, and every line of a FOCUS export has one. Export it again.")
     words = [lower(column) for column in chunk.columns if column.startswith("words")]
     described = sum((each + " " for each in words), start=lower("")).str.strip()

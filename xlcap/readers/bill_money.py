@@ -9,7 +9,8 @@ from ..errors import InputError
 from ..plan.inputs import INPUTS
 from ..plan.plan import Plan
 from ..quantities import Quantity, shown
-from .tables import Table, currency_in
+from .table_numbers import currency_in
+from .tables import Table
 
 _CODES = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "C$": "CAD", "A$": "AUD"}
 _CODES |= {"CA$": "CAD", "AU$": "AUD", "NZ$": "NZD", "HK$": "HKD", "R$": "BRL", "S$": "SGD"}

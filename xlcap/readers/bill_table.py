@@ -1,6 +1,5 @@
 """A bill as a plain table, one row a month."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -9,12 +8,14 @@ import pandas as pd
 from ..errors import InputError
 from ..plan.finance_inputs import GPU_HOURS
 from ..quantities import MONEY, shown
-from .bill_money import Rates, code_of
+from .bill_money import Rates
+from .bill_units import stated_currency
 from .tables import Source, Table, is_total
 from .usage_keys import Findings
 
-_STATED = re.compile(r"[€£¥₹₩]|\b(USD|EUR|GBP|JPY|CNY|INR|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|SGD|HKD|KRW|BRL|MXN)\b")
-_SCALED = re.compile(r"thousands|millions|(?<![\d,.])000s?\b|[$€£]\s?[km]\b|\b[km]\s?([$€£]|usd|eur)|\([km]\)", re.I)
+_THOUSANDS = r"[-(]?(?:[A-Z]{0,3} ?[$€£]?)-?[1-9]\d{0,2}"
+_LAST_THREE = r"\d{3}(?:\.\d+)?\)?(?: ?[$€£]| [A-Z]{3})?"
+_LOWEST_HOUR_PRICE = 0.2
 _BY_MONTH = {"month", "period", "billingmonth", "billingperiod", "invoicemonth", "yearmonth"}
 _SPEND = ("cost", "costs", "spend", "amount", "bill", "charges")
 
@@ -43,13 +44,18 @@ def read_months(source: Source, chosen: Mapping[str, str | None], rates: Rates, 
         for role, names in spellings.items()
     }
     columns = {role: place for role, place in places.items() if place is not None}
-    chunks = [chunk.text for chunk in source.chunks(columns)]
+    chunks = list(source.chunks(columns, whole_rows=True))
     if not chunks:
         raise InputError(f"{source.path}: has no rows below its header.")
-    table = Table(source, pd.concat(chunks), columns)
+    table = Table(source, pd.concat(each.text for each in chunks), columns, pd.concat(each.cells for each in chunks))
+    footnotes = _footnotes(table)
     used = ", ".join(f"{shown(source.names[place])} ({_KEYS.get(role, role)})" for role, place in columns.items())
     found.notes.append(f"Read as a table by month. Columns: {used}.")
-    rows = pd.DataFrame({key: _figures(table, role, rates) for role, key in _KEYS.items() if role in columns})
+    rows = pd.DataFrame(
+        {key: _figures(table, role, rates, footnotes) for role, key in _KEYS.items() if role in columns}
+    )
+    if source.separator == ",":
+        _check_split_amounts(table, rows, found)
     is_sum, is_unnamed = table.each("month", is_total, bool), table.each("month", len, int) == 0
     billed = rows.gpu_cost.notna() & ~is_sum & ~is_unnamed
     if not billed.any():
@@ -71,14 +77,39 @@ def read_months(source: Source, chosen: Mapping[str, str | None], rates: Rates, 
     return sums
 
 
-def _figures(table: Table, role: str, rates: Rates) -> pd.Series:
+def _figures(table: Table, role: str, rates: Rates, footnotes: str) -> pd.Series:
     if role == "hours":
         return table.numbers(role, GPU_HOURS)
-    heading, title = table.source.names[table.columns[role]], table.source.title
-    if scaled := _SCALED.search(f"{heading} {title}"):
-        raise InputError(f"{table.source.path}: {shown(scaled[0])} says that amounts are scaled. Give them in full.")
-    stated = _STATED.search(heading.upper().replace("_", " ")) or _STATED.search(title)
-    return rates.dollars(table, role, _AMOUNT, code_of(stated[0]) if stated else None)
+    return rates.dollars(table, role, _AMOUNT, stated_currency(table, role, footnotes))
+
+
+def _footnotes(table: Table) -> str:
+    """The words, in any column, of the rows below the header that are not a month's."""
+    cells = table.cells[table.cells.index > table.source.top + 1]
+    month, cost = (cells[table.columns[role]].str.strip() for role in ("month", "cost"))
+    is_dated = month.str.fullmatch(r"[^\W\d]{0,9}\W?\d[\d\W]*")
+    is_note = (month == "") | month.map(is_total) | ((cost == "") & ~is_dated)
+    amounts = [table.columns[role] for role in _KEYS if role in table.columns]
+    return " | ".join(pd.unique(cells[is_note].drop(columns=amounts).to_numpy().ravel()))
+
+
+def _check_split_amounts(table: Table, rows: pd.DataFrame, found: Findings) -> None:
+    """Without quotes, 27,000 is two cells, and a row that leaves out its last column has room for both."""
+    for role in (role for role in _KEYS if role in table.columns):
+        place = table.columns[role]
+        own, beside = (table.cells.loc[table.text.index, each].str.strip() for each in (place, place + 1))
+        is_doubtful = own.str.fullmatch(_THOUSANDS) & beside.str.fullmatch(_LAST_THREE)
+        is_split = beside.str.startswith("0")
+        if role == "cost" and table.columns.get("hours") == place + 1:
+            is_split |= rows.gpu_cost < rows.gpu_hours * _LOWEST_HOUR_PRICE
+        for line in (*own.index[is_doubtful & is_split], *own.index[is_doubtful])[:1]:
+            problem = (
+                f"{table.place(line, role)}: {own[line]},{beside[line]} may be one number that its comma splits into "
+                f"two cells. If so, put quotes around it or drop the comma. If not, write {own[line]}.00."
+            )
+            if is_split[line]:
+                raise InputError(problem)
+            found.warnings.append(problem)
 
 
 def _months(table: Table) -> pd.Series:

@@ -1,13 +1,10 @@
-"""A table as users save it, in CSV or xlsx: its header, separator, decimal mark and dates."""
+"""A table as users save it, in CSV or xlsx: finding its header and separator, and reading its rows."""
 
 import csv
 import re
-import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from datetime import date, datetime
-from functools import lru_cache
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
@@ -17,8 +14,9 @@ import pandas as pd
 from tqdm import tqdm
 
 from ..errors import InputError
-from ..plan.kinds import Month
 from ..quantities import Quantity, shown
+from .table_numbers import plain_digits, read_numbers
+from .table_times import read_times
 from .xlsx import XLSX_SUFFIXES, opened
 
 MAX_XLSX_MB, MAX_UNPACKED_MB, MAX_COLUMNS = 200, 1000, 1000
@@ -27,26 +25,7 @@ _TITLE_LINES = 30
 _HEAD_CHARACTERS = 500_000
 _CHUNK_CHARACTERS, _CHUNK_CELLS, _CHUNK_SHEET_ROWS = 16_000_000, 500_000, 10_000
 
-_CURRENCY = re.compile(r"(?:US|CA?|AU?|NZ|HK|R|S)?\$|[€£¥₹₩]|(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])")
 _FORMAT_CURRENCY = re.compile(r'[€£¥₹₩]|(?<=\[\$)[A-Z]{3}|(?<=")[A-Z]{3}(?= ?")')
-_GROUPING = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
-_DOUBTFUL = re.compile(r"[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
-_BY_DECIMAL_MARK = {
-    mark: re.compile(rf"(?:\d+|[1-9]\d{{0,2}}(?:[{other}]\d{{2,3}})*[{other}]\d{{3}}|(?=[{mark}]\d))"
-                     rf"(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?", re.ASCII)
-    for mark, other in (".,", ",.")
-}  # fmt: skip
-_NO_VALUE = ("", "null", "none", "nan", "n/a", "na", "-", "–", "—")
-
-_CLOCK = re.compile(
-    r"(.*?)[\sT,:]+(\d{1,2}):(\d\d)(:\d\d(?:[.,]\d+)?)?\s*([ap]m)?\s*(?:Z|UTC|GMT)?\s*([-+]\d\d(?::?\d\d)?)?(?: UTC)?",
-    re.IGNORECASE,
-)
-_DAY_AND_MONTH = re.compile(r"(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d\d)(?!\d)")
-_DAY_SPELLINGS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d")
-_MONTH_SPELLINGS = ("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y")
-_EPOCH_S = (946_684_800, 4_102_444_800)  # 2000 to 2099, so that the size of a number tells its unit
-_EXCEL_1970, _S_PER_DAY = 25_569, 86_400
 
 
 @dataclass(frozen=True)
@@ -67,11 +46,6 @@ class Hints:
 def column_key(name: str) -> str:
     """Letters and digits only, and nothing in brackets, which hold units."""
     return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", name[:200]).lower()
-
-
-def currency_in(text: str) -> str | None:
-    found = _CURRENCY.search(text)
-    return found[0] if found else None
 
 
 def is_total(text: str) -> bool:
@@ -112,13 +86,14 @@ class Source:
     def listing(self) -> str:
         return ", ".join(shown(name) for name in self.names[:30] if name)
 
-    def chunks(self, columns: Mapping[str, int]) -> Iterator["Table"]:
-        """The rows that are not empty, some thousands at a time."""
+    def chunks(self, columns: Mapping[str, int], whole_rows: bool = False) -> Iterator["Table"]:
+        """The rows that are not empty, some thousands at a time. `whole_rows` puts every column in their `cells`."""
+        places = list(range(len(self.names))) if whole_rows else sorted(set(columns.values()))
         headings = {ours: self.names[place] for ours, place in columns.items()}
         with tqdm(
             desc="Reading", unit=" rows" if self.sheet else "B", unit_scale=True, disable=None, leave=False, delay=0.5
         ) as bar:
-            for cells in self._sheet_cells(columns, bar) if self.sheet else self._csv_cells(bar):
+            for cells in self._sheet_cells(places, bar) if self.sheet else self._csv_cells(bar):
                 if cells.index[-1] - self.top - 1 > self.limits.rows:
                     self._refuse_rows()
                 text = pd.DataFrame({ours: cells[place] for ours, place in columns.items()}, dtype=object)
@@ -127,7 +102,7 @@ class Source:
                 is_header = (values == np.array(list(headings.values()), dtype=object)).all(axis=1)
                 text = text[(values != "").any(axis=1) & ~is_header & (text.index > self.top + 1)]
                 if len(text):
-                    yield Table(self, text, columns)
+                    yield Table(self, text, columns, cells if whole_rows else pd.DataFrame())
 
     def _refuse_rows(self) -> NoReturn:
         raise InputError(f"{self.path}: has over {self.limits.rows:,} rows. Export a shorter period, or totals.")
@@ -159,8 +134,8 @@ class Source:
             except pd.errors.ParserError as error:
                 raise InputError(f"{self.path}: a row does not match the header. {error}".strip()) from None
 
-    def _sheet_cells(self, columns: Mapping[str, int], bar: tqdm) -> Iterator[pd.DataFrame]:
-        places, line = sorted(set(columns.values())), self.top + 1
+    def _sheet_cells(self, places: list[int], bar: tqdm) -> Iterator[pd.DataFrame]:
+        line = self.top + 1
         with opened(self.path, MAX_UNPACKED_MB, data_only=True) as workbook:
             sheet = workbook[self.sheet]
             bar.total = sheet.max_row
@@ -186,8 +161,7 @@ def _cell_text(cell: Any) -> str:
     if type(value) not in (int, float):
         return "" if value is None else str(value).strip()
     currency = _FORMAT_CURRENCY.search(cell.number_format or "")
-    # A fourth decimal, so that 1.234 is not taken for thousands.
-    digits = f"{value}0" if _DOUBTFUL.fullmatch(str(abs(value))) else str(value)
+    digits = plain_digits(value)
     return f"{digits} {currency[0]}" if currency else digits
 
 
@@ -246,6 +220,7 @@ class Table:
     source: Source
     text: pd.DataFrame  # indexed by line number, under our own column names
     columns: Mapping[str, int]
+    cells: pd.DataFrame = field(default_factory=pd.DataFrame)  # by line and place, with the rows that `text` leaves out
 
     def place(self, line: object, column: str) -> str:
         heading = self.source.names[self.columns[column]] if column in self.columns else column
@@ -253,7 +228,7 @@ class Table:
         return f"{self.source.path}, {row} {line}, {heading}"
 
     def where(self, keep: Any) -> "Table":
-        return Table(self.source, self.text[keep], self.columns)
+        return replace(self, text=self.text[keep])
 
     def each(self, column: str, read: Callable[[str], Any], dtype: type = object) -> pd.Series:
         """`read` is asked once about each distinct value."""
@@ -266,154 +241,10 @@ class Table:
             raise InputError(f"{self.place(line, column)}: {shown(self.text[column][line])} {problem}")
 
     def numbers(self, column: str, quantity: Quantity, money: bool = False) -> pd.Series:
-        """NaN where blank. Only `money` may carry a currency's sign, which the caller must look at."""
-        seen = self.source.marks.setdefault(column, set())
-        doubtful: set[str] = set()
-
-        def read(text: str) -> float:
-            by_point, by_comma = _readings(text, money)
-            if by_point != by_comma and text.lower() not in _NO_VALUE:
-                if np.inf not in (by_point, by_comma):
-                    doubtful.add(text)
-                else:
-                    seen.add("." if by_comma == np.inf else ",")
-            return by_comma if by_point == np.inf else by_point
-
-        numbers = self.each(column, read, float)
-        if doubtful:
-            by_comma = self._decimal_mark(column, quantity, doubtful, money) == ","
-            chosen = self.each(column, lambda text: _readings(text, money)[by_comma] if text in doubtful else np.nan)
-            numbers = chosen.astype(float).fillna(numbers)
-        with np.errstate(invalid="ignore"):
-            self.refuse(column, numbers.notna() & ~quantity.accepts(numbers), f"is not {quantity.advice}")
-        return numbers
-
-    def _decimal_mark(self, column: str, quantity: Quantity, doubtful: set[str], money: bool) -> str:
-        """For 1.234 and 1,234: by the user's word, the rest of the column, the kind of number, or the other columns."""
-        source = self.source
-        if source.hints and source.hints.decimal_mark:
-            return source.hints.decimal_mark
-        own, used = source.marks[column], {"." if "." in text else "," for text in doubtful}
-        if len(own) == 1:
-            return min(own)
-        if not own and len(used) == 1:
-            (mark,), others = used, self._marks_beside(column)
-            if mark == "," and source.separator in ",":
-                if "," not in others:
-                    return "."
-            elif quantity.whole and any(_readings(text, money)[mark == ","] % 1 for text in doubtful):
-                return "." if mark == "," else ","
-            if others == {mark} and not quantity.whole:
-                return mark
-            if mark == "." == min(others, default=".") and source.separator == "," and not quantity.runs_to_thousands:
-                return "."
-        flag = ", or say which is the decimal mark with --decimal point or --decimal comma" if source.hints else ""
-        problem = f"can be read two ways. Save the file without thousands separators{flag}."
-        self.refuse(column, self.each(column, doubtful.__contains__, bool), problem)
-        raise AssertionError("a doubtful value is in the column")
-
-    def _marks_beside(self, column: str) -> set[str]:
-        cells = pd.unique(self.text.drop(columns=column).to_numpy().ravel())
-        pairs = (_readings(cell.strip(), True) for cell in cells if "." in cell or "," in cell)
-        return {"." if comma == np.inf else "," for point, comma in pairs if (point == np.inf) != (comma == np.inf)}
+        return read_numbers(self, column, quantity, money)
 
     def times(self, column: str, months: bool = False) -> pd.Series:
-        """In UTC where a time has a zone. With `months`, the day is optional, and a midnight stays on its day."""
-        text = self.text[column]
-        times = pd.Series(pd.NaT, text.index, "datetime64[us]")
-        if len(text) and re.fullmatch(r"\d{5,}([.,]\d+)?", text.iloc[0].strip()):
-            times = _numbered_times(text, months)
-        elif not months:
-            times = _iso_times(text)
-        if times.isna().any():
-            rest = self.where(times.isna())
-            spelled = rest.each(column, lambda each: _iso(each, rest._is_day_first(column, each), months))
-            times = times.fillna(_iso_times(spelled)).fillna(_numbered_times(rest.text[column], months))
-        example = "a month from 2000 to 2099, such as 2027-02" if months else "a time such as 2027-02-15 14:30:00"
-        is_known = times.between(pd.Timestamp(Month.first), pd.Timestamp(Month.last) + pd.Timedelta(days=1))
-        self.refuse(column, ~is_known, f"is not {example}.")
-        return times
-
-    def _is_day_first(self, column: str, text: str) -> bool:
-        source = self.source
-        if source.day_first is None and (parts := _DAY_AND_MONTH.match(text)) and int(parts[1]) != int(parts[2]):
-            # The day that settles it may be anywhere in the file.
-            for chunk in source.chunks({column: self.columns[column]}):
-                for start in pd.unique(np.array([each[:11] for each in chunk.text[column].to_numpy()], dtype=object)):
-                    if (found := _DAY_AND_MONTH.match(start)) and max(int(found[1]), int(found[2])) > 12:
-                        source.day_first = int(found[1]) > 12
-                        return source.day_first
-            problem = "could have the day or the month first. Say which with --dates day-first or --dates month-first."
-            self.refuse(column, self.each(column, text.__eq__, bool), problem)
-        return bool(source.day_first)
-
-
-def _readings(text: str, money: bool) -> tuple[float, float]:
-    """With a decimal point, and with a decimal comma: infinite where it cannot be so read, NaN for a blank."""
-    if text.isascii() and text.isdigit():
-        return (float(text),) * 2
-    if text.lower() in _NO_VALUE:
-        return (np.nan,) * 2
-    if money and (text := _CURRENCY.sub("", text, count=1).strip()) in ("-", "–"):  # Excel's accounting zero
-        return 0.0, 0.0
-    text = _GROUPING.sub("", text).replace("−", "-")
-    negative = re.fullmatch(r"\((.*)\)|-(.*)|(.*)-", text)
-    digits = (negative[negative.lastindex or 0] if negative else text.removeprefix("+")).strip()
-    by_point, by_comma = (
-        float(digits.replace(other, "").replace(mark, ".")) * (-1 if negative else 1)
-        if _BY_DECIMAL_MARK[mark].fullmatch(digits)
-        else np.inf
-        for mark, other in (".,", ",.")
-    )
-    return by_point, by_comma
-
-
-def _iso_times(text: pd.Series) -> pd.Series:
-    with warnings.catch_warnings(action="ignore"):
-        times = pd.to_datetime(text.mask(text.isin(["now", "today"])), format="ISO8601", utc=True, errors="coerce")
-    return times.dt.tz_localize(None).astype("datetime64[us]")
-
-
-def _numbered_times(text: pd.Series, months: bool) -> pd.Series:
-    """Unix time in any unit from seconds to nanoseconds, Excel's count of days, or digits such as 20270215."""
-    numbers = pd.to_numeric(text, errors="coerce").astype(float)
-    if numbers.isna().any():
-        numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
-    seconds = pd.Series(np.nan, text.index)
-    for reading in (*(numbers / 1000**power for power in range(4)), ((numbers - _EXCEL_1970) * _S_PER_DAY).round(2)):
-        seconds = seconds.fillna(reading.where(reading.between(*_EPOCH_S)))
-    times = pd.to_datetime((seconds * 1e3).round(), unit="ms").astype("datetime64[us]")
-    for spelling, digits in (("%Y%m%d", 8), ("%Y%m%d%H%M%S", 14), *[("%Y%m", 6)] * months):
-        packed = times.isna() & numbers.between(2 * 10 ** (digits - 1), 2.1 * 10 ** (digits - 1))
-        if packed.any():
-            times = times.fillna(pd.to_datetime(text[packed], format=spelling, errors="coerce"))
-    return times
-
-
-def _iso(text: str, day_first: bool, months: bool) -> str:
-    """Empty if `text` is no date."""
-    clock = _CLOCK.fullmatch(text) if len(text) < 60 else None
-    day = _day(clock[1] if clock else text, day_first, months)
-    if not day or not clock or (months and not int(clock[2] + clock[3])):
-        return day
-    _, hour, minute, second, half, zone = clock.groups("")
-    hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
-    return f"{day}T{hours:02}:{minute}{second.replace(',', '.')}{zone}"
-
-
-@lru_cache(maxsize=4096)
-def _day(text: str, day_first: bool, months: bool) -> str:
-    if parts := _DAY_AND_MONTH.fullmatch(text):
-        day, month = (parts[1], parts[2]) if day_first else (parts[2], parts[1])
-        with suppress(ValueError):
-            return date(int(parts[3].rjust(3, "0").rjust(4, "2")), int(month), int(day)).isoformat()
-        return ""
-    words = re.sub(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)|[-/.,']", " ", text[:60].lower())
-    plain = " ".join(word[:3] if word.isalpha() else word for word in words.split())
-    for spelling in (*_MONTH_SPELLINGS * months, *_DAY_SPELLINGS):
-        with suppress(ValueError):
-            return datetime.strptime(plain, spelling).date().isoformat()
-    return ""
+        return read_times(self, column, months)
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:

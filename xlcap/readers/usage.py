@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from .. import quantities as q
 from ..errors import InputError
 from ..quantities import shown
 from .tables import Hints, Limits, Source, Table, column_key, find_table, is_total
+from .usage_repeats import Repeats
 
 LIMITS = Limits(csv_mb=20_000, rows=100_000_000)
 MAX_DAYS = 1830
@@ -82,6 +83,7 @@ class Usage:
     step_s: int = 0  # the longest period that divides every row's distance from it
     is_totals: bool = False
     models: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
 
 
 def read_usage(path: Path, chosen: Mapping[str, str | None], hints: Hints, model: str | None = None) -> Usage:
@@ -102,17 +104,19 @@ def read_usage(path: Path, chosen: Mapping[str, str | None], hints: Hints, model
     if model and "model" not in columns:
         raise InputError(f"{path}: --model needs a column of models. Name it with --model-column.")
     usage = Usage({role: source.names[place] for role, place in columns.items()})
-    for chunk in source.chunks(columns):
+    repeats = Repeats()
+    for chunk in source.chunks(columns, whole_rows="requests" in columns):
         if "model" in columns:
             names = chunk.each("model", str)
             usage.models |= set(names.unique()[: max(0, _MOST_MODELS - len(usage.models))]) - {""}
             chunk = chunk.where(names.str.lower() == model.lower()) if model else chunk
-        _add(usage, chunk)
+        _add(usage, chunk, repeats)
     if not usage.by_minute.sum():
         models = f" of the model {shown(model)}. It has {', '.join(map(shown, sorted(usage.models)))}" if model else ""
         raise InputError(f"{path}: holds no requests{models}.")
     usage.models = {model} if model else usage.models
     _check_period(path, usage)
+    usage.warnings += repeats.warnings(source, usage.by_minute.sum())
     return usage
 
 
@@ -143,7 +147,7 @@ def _timed(chunk: Table) -> tuple[Table, np.ndarray]:
         is_clock = chunk.each("clock", lambda text: bool(re.match(r"\d\d?(:|$)", text)), bool)
         chunk.refuse("clock", ~is_clock, "is not a time of day. If this column has dates, name it with --time-column.")
         days = chunk.each("time", lambda text: text.removesuffix(" 00:00:00") + " ")
-        chunk = Table(chunk.source, chunk.text.assign(time=days + clocks), chunk.columns)
+        chunk = replace(chunk, text=chunk.text.assign(time=days + clocks))
     return chunk, chunk.times("time").to_numpy().astype("int64") / 1e6
 
 
@@ -151,7 +155,7 @@ def _is_mean(usage: Usage, role: str) -> bool:
     return column_key(usage.columns[role]).startswith(_MEANS)
 
 
-def _add(usage: Usage, chunk: Table) -> None:
+def _add(usage: Usage, chunk: Table, repeats: Repeats) -> None:
     chunk, seconds = _timed(chunk)
     if not len(seconds):
         return
@@ -169,6 +173,7 @@ def _add(usage: Usage, chunk: Table) -> None:
             has_tokens = chunk.numbers(role, _LENGTH if _is_mean(usage, role) else _COUNT) > 0
             chunk.refuse("requests", requests.isna() & has_tokens, "is no count, but the row has tokens. Fill it in.")
         requests = requests.fillna(0)
+        repeats.add(chunk, requests)
         usage.is_totals |= bool((requests != 1).any())
     usage.by_minute = usage.by_minute.add(requests.groupby((seconds // 60).astype("int64")).sum(), fill_value=0)
     for role in (role for role in LENGTHS if role in chunk.columns):

@@ -16,6 +16,7 @@ from .usage_trend import MIN_WEEKS, MONTH_HOURS, gaps, like_hours, trend
 
 RECENT_DAYS = 28
 MOST_MONTHS_AHEAD = 6
+SAME_LENGTH = 0.1  # a measured rate is kept while lengths move by no more than this
 _HOUR = pd.Timedelta(hours=1)
 _ROLES = {"clock": "time of day", "prompt": "prompt length", "output": "answer length", "cached": "added to the prompt"}
 
@@ -39,6 +40,7 @@ def usage_keys(usage: Usage, plan: Plan, keeps_start: bool) -> Findings:
         "zone, and Unix times, are in UTC; others are as written.",
         f"Columns: {', '.join(used)}.",
     ]
+    found.warnings += usage.warnings
     if len(usage.models) > 1:
         models = ", ".join(map(shown, sorted(usage.models)))
         found.warnings.append(f"several models are added together ({models}). Choose one with --model.")
@@ -54,6 +56,23 @@ def usage_keys(usage: Usage, plan: Plan, keeps_start: bool) -> Findings:
         )
     _lengths(found, usage)
     return found
+
+
+def stale_rates(plan: Plan, found: Findings, is_written: bool) -> dict[str, Any]:
+    """The keys that clear a rate which was measured at other lengths than the log's."""
+    moves = [
+        f"{key} goes from {plan[key]:,g} to {found.keys[key]:,g}"
+        for key in (f"{role}_tokens" for role in LENGTHS)
+        if key in found.keys and round(abs(found.keys[key] / plan[key] - 1), 9) > SAME_LENGTH
+    ]
+    if not moves or plan["measured_rps"] is None:
+        return {}
+    fate = "It is cleared in the new plan" if is_written else "Delete it from the plan when you paste these lines"
+    found.warnings.append(
+        f"measured_rps = {plan['measured_rps']:g} no longer holds, since {' and '.join(moves)}. {fate}, so that the "
+        "rate is estimated. Measure it again at the new lengths."
+    )
+    return {"measured_rps": ""}
 
 
 def _duration(seconds: float) -> str:
