@@ -203,3 +203,7 @@ def test_a_few_repeats_warn_and_a_long_file_is_sampled(run, monkeypatch):
     monkeypatch.setattr(tables, "_CHUNK_CELLS", 200)
     keys, said = run(pd.concat([totals(14), totals(14).tail(100)]))
     assert keys is None and "repeats" in said
+
+
+def test_a_number_with_an_exponent_has_no_thousands_separator(run):
+    assert run(totals(7).astype({"requests": float}), float_format="%.3E")[0]["peak_rps"] == 3

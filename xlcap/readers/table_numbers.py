@@ -15,7 +15,7 @@ _CURRENCY = re.compile(r"(?:US|CA?|AU?|NZ|HK|R|S)?\$|[€£¥₹₩]|(?<![A-Za-z
 _GROUPING = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _DOUBTFUL = re.compile(r"[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
 _BY_DECIMAL_MARK = {
-    mark: re.compile(rf"(?:\d+|[1-9]\d{{0,2}}(?:[{other}]\d{{2,3}})*[{other}]\d{{3}}|(?=[{mark}]\d))"
+    mark: re.compile(rf"(?:\d+|[1-9]\d{{0,2}}(?:[{other}]\d{{2,3}})*[{other}]\d{{3}}(?![eE])|(?=[{mark}]\d))"
                      rf"(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?", re.ASCII)
     for mark, other in (".,", ",.")
 }  # fmt: skip
