@@ -173,7 +173,7 @@ def test_file_that_windows_has_locked_is_left_alone(refusal, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("output", "message"), [("absent/a.xlsx", "does not exist"), ("a.csv", ".xlsx"), (str(PLAN), ".xlsx")]
+    ("output", "message"), [("absent/a.xlsx", "does not exist"), ("a.csv", ".xlsx"), (str(PLAN), "never changed")]
 )
 def test_unusable_output_name_is_refused(refusal, output, message):
     assert message in refusal("workbook", plan_file(), "-o", output, "--force")
