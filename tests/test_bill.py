@@ -181,3 +181,9 @@ def test_the_bill_is_added_once_to_the_source_of_the_actuals(run, tmp_path):
     for old, new in ("ab", "bc"):
         run("Month,Cost\nFeb 2027,70", "--plan", tmp_path / f"{old}.toml", "-o", tmp_path / f"{new}.toml")
         assert read_plan(tmp_path / f"{new}.toml").sources["actuals"] == "Ledger; bill.csv, 2027-02 to 2027-02"
+
+
+@pytest.mark.parametrize(("fixed", "dollars"), [("500", 550), ("$500", 500)])
+def test_unmarked_fixed_costs_are_in_the_currency_of_the_gpu_cost(run, fixed, dollars):
+    actuals, _ = run(f"Month,Cost (EUR),Fixed costs\n2027-01,1000,{fixed}\n", "--rate", "EUR=1.1")
+    assert (actuals[0]["gpu_cost"], actuals[0]["fixed_cost"]) == (1100, dollars)

@@ -37,6 +37,7 @@ class Rates:
         # Many currencies are written with $, so it gives way to a stated one.
         codes = codes.mask((signs != "") & ((signs != "$") | (codes == "")), signs.map(code_of))
         is_bare, named = (codes == "") & (amounts.fillna(0) != 0), set(codes) - {""}
+        named = named or set(self.used)  # an unmarked column is in the currency of those before it
         if len(named) > 1:
             table.refuse(column, is_bare, "has no currency, in a bill that has several. Give it one.")
         codes = codes.mask(codes == "", min(named, default=code_of("$")))[amounts.fillna(0) != 0]
