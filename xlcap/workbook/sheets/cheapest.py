@@ -50,7 +50,7 @@ def write(sheet: Sheet, workings: Sheet, base: Cells) -> None:
     sheet.put(
         FIRST_ROW, 1, pick(is_set(best["offer_cost"]), answer, "No GPU in the list can serve this plan."), "headline"
     )
-    own = sentence("Your plan as it stands costs ${gpu_cost_per_month:,.0f} a month.", base)
+    own = sentence("Your main workload's GPUs, left on, cost ${gpu_cost_per_month:,.0f} a month.", base)
     tested = " That is by your load test. The ranking leaves it out, so every row may be off by as much."
     own = join(own, pick(base["is_tested"] | is_set(base["measured_rps"]), tested, ""))
     sheet.put(FIRST_ROW + 1, 1, pick(base["has_plan"], own, ""), "line")
