@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
 
@@ -123,6 +123,7 @@ SHARE = share(0)
 CACHE_HIT = share(0, 0.99)
 GPU_HOUR_PRICE = Quantity(0, 1e6, hint="It is the price of one GPU for one hour.")
 MONEY = Quantity(0, 1e13, suffixes="kmbt", runs_to_thousands=True)
+BILLED_MONEY = replace(MONEY, low=-MONEY.high)  # credits can outweigh a month's charges
 TFLOPS = Quantity(1, 100_000, hint="It is in TFLOP/s: type 140, not 140e12 or a share of peak.")
 FLOPS_PER_PARAM_TOKEN = Quantity(1, 100, hint="Use 6 with MFU x peak, or 8 with achieved hardware speed.")
 OVERHEAD_GB = Quantity(0, 1000, hint="It is in GB per GPU.")

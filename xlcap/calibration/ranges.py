@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..sizing.fit_constants import RANGE_CONSTANTS
 from ..sizing.rate_range import range_above, range_below, share_left
-from .times import BUSY_CONCURRENCY
+from .times import busy_rows
 
 _TAIL = 0.1  # beyond each end
 _GROWTHS = np.concatenate([[0], np.geomspace(0.1, 10, 75)])
@@ -22,7 +22,7 @@ End = Callable[[float, Any, Any], Any]  # from a width, a doubt and a growth to 
 
 def fit_range(asked: pd.DataFrame) -> dict[str, float]:
     """The narrowest range, by the usual interval score, that leaves about a tenth of the rows beyond each end."""
-    rows = asked[(asked.concurrency >= BUSY_CONCURRENCY) & asked.output_tok_s.notna()]
+    rows = busy_rows(asked)
     rows = rows.assign(surprise=np.log(rows.output_tok_s / rows.said_output_tokens_per_s))
     untested, tested = (rows[(rows.tested == each) & rows.surprise.notna()] for each in (False, True))
     fitted = {each.name: each.prior for each in RANGE_CONSTANTS}

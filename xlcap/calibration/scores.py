@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from .times import BUSY_CONCURRENCY
+from .times import busy_rows
 
 
 def errors(said: pd.Series, measured: pd.Series) -> pd.Series:
@@ -26,7 +26,7 @@ def _held(rows: pd.DataFrame) -> str:
 
 def asked_at(asked: pd.DataFrame, held_to: str, tested: bool = False, busy: bool = False) -> pd.DataFrame:
     chosen = asked[(asked.held_to == held_to) & (asked.tested == tested)]
-    return chosen[(chosen.concurrency >= BUSY_CONCURRENCY) & chosen.output_tok_s.notna()] if busy else chosen
+    return busy_rows(chosen) if busy else chosen
 
 
 def scores(asked: pd.DataFrame) -> dict[str, str]:

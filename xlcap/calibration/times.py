@@ -26,6 +26,11 @@ _USUAL_PAIR_ROWS, _PAIR_LEVELLING = 80, 0.5  # a pair with many rows counts less
 _PRIORS = {f"fit_{each.name}": each.prior for each in FIT_CONSTANTS}
 
 
+def busy_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    """Those on which throughput and the range are judged."""
+    return rows[(rows.concurrency >= BUSY_CONCURRENCY) & rows.output_tok_s.notna()]
+
+
 def fit_times(name: str, closed: pd.DataFrame, offline: pd.DataFrame) -> Fit:
     """Vendors get three factors and their families two. Factors per GPU do not carry over."""
     vendor_of = {record["family"]: record["vendor"] for record in GPUS.records.values()}

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..sizing.chain import Solution
+from ..sizing.offers import TIE_DECIMALS
 
 Row = dict[str, Any]  # by the names of COLUMNS and _FIGURES; None where there is no figure
 
@@ -21,7 +22,6 @@ COLUMNS = {
     "note": "Note",
 }
 _FIGURES = ("gpus", "low_gpu_cost_per_month", "high_gpu_cost_per_month", "cost_per_mtok", "cost_per_mtok_flat_out")
-_MONEY_DECIMALS = 6  # so that 3 x 1.10 ties with 1 x 3.30
 
 
 def offer_row(gpu: str, solution: Solution) -> Row:
@@ -49,7 +49,7 @@ def ranked(rows: Iterable[Row]) -> list[Row]:
 
     def costs(row: Row) -> list[float]:
         figures = row["gpu_cost_per_month"], row["cost_per_mtok_flat_out"]
-        return [math.inf if cost is None else round(cost, _MONEY_DECIMALS) for cost in figures]
+        return [math.inf if cost is None else round(cost, int(TIE_DECIMALS)) for cost in figures]
 
     return sorted(rows, key=costs)
 

@@ -1,12 +1,11 @@
 """From measurements of servers to corrections and fits."""
 
 import argparse
-import sys
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from .shared import command, plan_of, tell, writes
+from .shared import command, plan_of, tell, tell_warnings, writes
 
 
 def calibrate(options: argparse.Namespace) -> None:
@@ -15,9 +14,7 @@ def calibrate(options: argparse.Namespace) -> None:
 
     toml, warnings = calibration(plan_of(options), usable_points(options.results, tell))
     print(toml)
-    if not sys.stdout.isatty():  # nobody is reading its comments
-        for warning in warnings:
-            tell(f"warning: {warning}")
+    tell_warnings(warnings)
 
 
 def refit(options: argparse.Namespace) -> None:

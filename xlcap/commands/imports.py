@@ -1,7 +1,6 @@
 """From a usage log or a bill to plan keys."""
 
 import argparse
-import sys
 from pathlib import Path
 from textwrap import wrap
 from typing import TYPE_CHECKING, Any
@@ -10,17 +9,17 @@ import tomli_w
 
 from ..errors import InputError
 from ..plan.files import write_plan
-from ..plan.plan import Plan, make_plan, plan_keys
+from ..plan.plan import SOURCE, Plan, make_plan, plan_keys
+from ..plan.terminal import printable, prose
 from ..quantities import Quantity
+from ..readers.findings import Findings
 from ..saving import check_writable
-from .shared import command, plan_of, tell, writes
+from .shared import command, plan_of, refuse_overwriting, tell, tell_warnings, writes
 
 if TYPE_CHECKING:  # pandas is slow to import, and most commands do without it
     from ..readers.tables import Hints
-    from ..readers.usage_keys import Findings
 
 _GPUS_PER_UNIT = Quantity(0.01, 1024, hint="It is the GPUs in one billed instance, such as 8.")
-_SOURCE_CHARACTERS = 2000  # as many as a plan takes
 _USAGE_COLUMNS = {
     "time": "when each request or period began",
     "prompt": "prompt tokens",
@@ -80,18 +79,13 @@ def _hints(options: argparse.Namespace) -> "Hints":
 def _plan_to_fill(options: argparse.Namespace) -> Plan:
     """The output is checked first, as reading may take minutes."""
     output = options.output
-    if output and output.exists() and options.file.exists() and output.samefile(options.file):
-        raise InputError(f"{output}: is the file being read, which is never changed. Choose another name with -o.")
+    refuse_overwriting(output, options.file, "the file being read")
     plan = plan_of(options)
     if output:
         if output.suffix.lower() not in (".xlsx", ".xlsm", ".toml"):
             raise InputError(f"{output}: the name must end in .xlsx for a workbook, or in .toml for a plan file.")
         check_writable(output, options.force)
     return plan
-
-
-def _printable(text: str) -> str:
-    return "".join(each if each.isprintable() else "?" for each in text)
 
 
 def _toml(key: str, value: Any) -> str:
@@ -102,23 +96,23 @@ def _toml(key: str, value: Any) -> str:
     return f"{key} = [\n" + "".join(f"    {line}\n" for line in wrap(", ".join(map(str, value)), 84)) + "]\n"
 
 
-def _source_of(key: str, old: str, new: str, found: "Findings") -> str:
+def _source_of(key: str, old: str, new: str, found: Findings) -> str:
     if key == "measured_rps":
         return f"Cleared, as the lengths changed with {new}"
     if key != "actuals" or not old:
         return new
     # The old source still speaks for the other months.
     both = old if new in old.split("; ") else f"{old}; {new}"
-    if len(both) > _SOURCE_CHARACTERS:
+    if len(both) > SOURCE.longest:
         found.warnings.append("the plan's source for its actuals is too long to add this bill to. Shorten it.")
         return old
     return both
 
 
-def _deliver(options: argparse.Namespace, plan: Plan, found: "Findings", filled: dict[str, Any], how: str) -> None:
+def _deliver(options: argparse.Namespace, plan: Plan, found: Findings, filled: dict[str, Any], how: str) -> None:
     """Print the keys that were found, and save the plan with `filled` in it."""
     keys = plan_keys(plan) | filled
-    source = f"{_printable(options.file.name)[:150]}, {found.basis}"
+    source = f"{printable(options.file.name)[:150]}, {found.basis}"
     keys["sources"] |= {key: _source_of(key, plan.sources.get(key, ""), source, found) for key in filled}
     try:
         plan = make_plan(keys)
@@ -131,12 +125,9 @@ def _deliver(options: argparse.Namespace, plan: Plan, found: "Findings", filled:
 
         write_workbook(plan, options.output, replace=options.force)
     for comment in (*found.notes, *(f"Warning: {each}" for each in found.warnings), *[how] * (not options.output)):
-        lines = wrap(_printable(comment), 110, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
-        print("\n".join(f"# {line}" for line in lines))
+        print("\n".join(f"# {line}" for line in prose(printable(comment), indent="  ")))
     print("".join(_toml(key, value) for key, value in found.keys.items()), end="")
-    if not sys.stdout.isatty():  # nobody is reading its comments
-        for warning in found.warnings:
-            tell(f"warning: {_printable(warning)}")
+    tell_warnings(map(printable, found.warnings))
     if options.output:
         tell(f"wrote {options.output}")
 

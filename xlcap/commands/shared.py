@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,22 @@ def tell(message: str) -> None:
     print(f"xlcap: {message}", file=sys.stderr)
 
 
+def tell_warnings(warnings: Iterable[str]) -> None:
+    """They are among the printed comments too, so only where nobody is reading those."""
+    if not sys.stdout.isatty():
+        for warning in warnings:
+            tell(f"warning: {warning}")
+
+
+def refuse_overwriting(output: Path | None, source: Path, what: str) -> None:
+    if output and output.exists() and source.exists() and output.samefile(source):
+        raise InputError(f"{output}: is {what}, which is never changed. Choose another name with -o.")
+
+
 def plan_of(options: argparse.Namespace) -> Plan:
     if not options.plan:
         return make_plan()
-    output = getattr(options, "output", None)
-    if output and output.exists() and options.plan.exists() and output.samefile(options.plan):
-        raise InputError(f"{output}: is the plan itself, which is never changed. Choose another name with -o.")
+    refuse_overwriting(getattr(options, "output", None), options.plan, "the plan itself")
     plan = read_plan(options.plan)
     for notice in plan.notices:
         tell(notice)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from textwrap import wrap
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from .inputs import INPUTS
 from .plan import Plan
 from .scales import SCALE_KEYS, expected_ms, fit_scales, memory_caps, point_keys
 from .solve import size, status
-from .terminal import aligned
+from .terminal import aligned, printable, prose
 from .untested import changed, load_test_keys, untested
 
 POOR_FIT = 1.2  # a run still this many times off its fitted time gets a warning
@@ -63,7 +62,7 @@ def calibration(plan: Plan, points: Sequence[LoadPoint]) -> tuple[str, list[str]
     warnings = [*_plan_warnings(plan), *_point_warnings(plan, points, after_ms), *_scale_warnings(scales)]
     bare = untested(plan)
     comments = [
-        *_prose(
+        *prose(
             f"The test must be of one replica of this plan: {plan['model']} on {plan['gpus_per_replica']:g} x "
             f"{plan['gpu']}, with {size(bare)['weight_dtype']} weights and a {plan['kv_dtype']} KV cache. "
             "xlcap cannot check that from the files."
@@ -71,19 +70,14 @@ def calibration(plan: Plan, points: Sequence[LoadPoint]) -> tuple[str, list[str]
         "",
         *_runs(points, before_ms, after_ms),
         "",
-        *_prose(f"Before: {_outcome(bare)}"),
-        *_prose(f"After:  {_outcome(changed(bare, **keys))}"),
+        *prose(f"Before: {_outcome(bare)}"),
+        *prose(f"After:  {_outcome(changed(bare, **keys))}"),
         "",
-        *(line for warning in warnings for line in _prose(f"Warning: {warning}")),
-        *_prose(_instruction(plan)),
+        *(line for warning in warnings for line in prose(f"Warning: {warning}")),
+        *prose(_instruction(plan)),
     ]
-    # A file's name may hold a line break, which would end its comment.
-    lines = ["".join(c if c.isprintable() else "?" for c in f"# {comment}".rstrip()) for comment in comments]
+    lines = [printable(f"# {comment}".rstrip()) for comment in comments]
     return "\n".join([*lines, *(f"{key} = {value:.12g}" for key, value in keys.items())]), warnings
-
-
-def _prose(text: str) -> list[str]:
-    return wrap(text, 110, break_long_words=False, break_on_hyphens=False)
 
 
 def _runs(points: Sequence[LoadPoint], before_ms: np.ndarray, after_ms: np.ndarray) -> list[str]:

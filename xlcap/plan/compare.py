@@ -6,14 +6,13 @@ from typing import Any
 from ..calls.prices import list_prices
 from ..calls.ranking import COLUMNS, Row, offer_row, ranked
 from ..catalog import GPUS
-from ..sizing.offers import REPLICA_SIZES
+from ..sizing.offers import LIST_MEDIAN, REPLICA_SIZES, YOUR_PLAN, YOUR_QUOTE
 from .inputs import QUOTE_NUMBERS
 from .plan import Plan
 from .solve import size
 from .terminal import aligned
 from .untested import changed, load_test_keys, untested
 
-YOUR_PLAN, YOUR_QUOTE, LIST_MEDIAN = "your plan", "your quote", "list median"
 _FORMATS = {"gpu_hour_price": ",.2f", "cost_per_mtok": ",.2f"}
 _HEADINGS = {
     "gpu": "GPU",

@@ -14,6 +14,7 @@ from ..sizing.arithmetic import BLANK, NO_PLAN, NOT_APPLICABLE, Num, Words
 from ..sizing.chain import YES_NO, Solution
 from ..sizing.dates import date_of
 from ..sizing.dtypes import DEFAULT_DTYPE
+from ..sizing.load_test import SCALES
 from ..sizing.verdict import OK, STUCK_WORKLOAD
 from .finance_inputs import SCALED
 from .grids import ACTUALS, AS_MAIN_IF_BLANK, MAIN_ONLY, SCENARIOS
@@ -43,7 +44,6 @@ _SIZED = (
     "cached_share",
     "cost_per_mtok_flat_out",
 )
-_HELD = ("shared_scale", "request_scale", "prompt_scale")
 
 
 @dataclass
@@ -120,7 +120,7 @@ def finances(plan: Plan) -> Finances:
         rates = []
         for values in zip(*changes.values(), strict=True):
             sizing = size(plan)
-            sizing |= {name: main[name] for name in _HELD} | dict(zip(changes, values, strict=True))
+            sizing |= {name: main[name] for name in SCALES} | dict(zip(changes, values, strict=True))
             rates.append(sizing["requests_per_s"])
         return rates
 

@@ -63,16 +63,15 @@ SCENARIOS = Grid(
         {"name": "Dear and slow", "gpu_price": 1.5, "speed": 0.75},
     ),
 )
-_BILLED = replace(q.MONEY, low=-q.MONEY.high)  # credits can outweigh a month's charges
 ACTUALS = Grid(
     "actuals",
     "Actuals",
     "One row a month, in dollars, for the Variance sheet. A row counts once it has a GPU cost.",
     (
         _optional("month", "Month", "month", Month(), "Blank: the budget's months in order"),
-        _optional("gpu_cost", "GPU cost", "money", _BILLED, "As billed"),
+        _optional("gpu_cost", "GPU cost", "money", q.BILLED_MONEY, "As billed"),
         _optional("gpu_hours", "GPU-hours", "GPU-hours", GPU_HOURS, "Splits hours from price"),
-        _optional("fixed_cost", "Fixed costs", "money", _BILLED, "Blank: as planned"),
+        _optional("fixed_cost", "Fixed costs", "money", q.BILLED_MONEY, "Blank: as planned"),
         _optional("planned_gpu_hours", "Planned GPU-hours", "GPU-hours", GPU_HOURS, "Blank: the Budget's"),
         _optional("planned_gpu_hour_price", "Planned price per GPU-hour", "unit money", q.GPU_HOUR_PRICE, "Likewise"),
     ),

@@ -21,7 +21,7 @@ from .kinds import Grid, Input, Text
 KEYS = Choices(
     "a plan key", [*INPUTS, *GRIDS, "format_version", "sources"], {entry.name: key for key, entry in INPUTS.items()}
 )
-_SOURCE = Text(2000)
+SOURCE = Text(2000)
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def _sources(table: object) -> dict[str, str]:
     if not isinstance(table, Mapping):
         raise InputError('sources: must be a table. Write [sources], then lines such as peak_rps = "March logs".')
     return {
-        KEYS.parse("sources", key): _SOURCE.parse(f"sources {key}", text)
+        KEYS.parse("sources", key): SOURCE.parse(f"sources {key}", text)
         for key, text in table.items()
         if not is_blank(text)
     }

@@ -1,6 +1,7 @@
-"""Tables for a terminal."""
+"""Tables and prose for a terminal."""
 
 from collections.abc import Container, Sequence
+from textwrap import wrap
 
 
 def aligned(rows: Sequence[Sequence[str]], left: Container[int] = ()) -> list[str]:
@@ -12,3 +13,12 @@ def aligned(rows: Sequence[Sequence[str]], left: Container[int] = ()) -> list[st
         ).rstrip()
         for row in rows
     ]
+
+
+def printable(text: str) -> str:
+    """A file's name may hold a line break, which would end a comment."""
+    return "".join(each if each.isprintable() else "?" for each in text)
+
+
+def prose(text: str, indent: str = "") -> list[str]:
+    return wrap(text, 110, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)

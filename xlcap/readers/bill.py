@@ -12,8 +12,8 @@ from ..plan.plan import Plan, is_filled
 from .bill_focus import FOCUS_KEYS, FocusOptions, read_focus
 from .bill_money import Rates
 from .bill_table import SPELLINGS, read_months
+from .findings import Findings
 from .tables import Hints, Limits, column_key, find_table
-from .usage_keys import Findings
 
 LIMITS = Limits(csv_mb=20_000, rows=20_000_000)
 TABLE_LIMITS = Limits(csv_mb=LIMITS.csv_mb, rows=100_000)  # a plain table is read whole

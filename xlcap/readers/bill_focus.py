@@ -11,8 +11,8 @@ from ..quantities import MONEY, Quantity, shown
 from .bill_gpus import gpu_hours_per_unit, is_gpu_line
 from .bill_money import Rates
 from .bill_units import stated_currency
+from .findings import Findings
 from .tables import Source, Table, is_total
-from .usage_keys import Findings
 
 FOCUS_KEYS = {"chargeperiodstart", "effectivecost"}
 _COLUMNS = {

@@ -1,17 +1,16 @@
 """A bill as a plain table, one row a month."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import pandas as pd
 
 from ..errors import InputError
 from ..plan.finance_inputs import GPU_HOURS
-from ..quantities import MONEY, shown
+from ..quantities import BILLED_MONEY, shown
 from .bill_money import Rates
 from .bill_units import stated_currency
+from .findings import Findings
 from .tables import Source, Table, is_total
-from .usage_keys import Findings
 
 _THOUSANDS = r"[-(]?(?:[A-Z]{0,3} ?[$€£]?)-?[1-9]\d{0,2}"
 _LAST_THREE = r"\d{3}(?:\.\d+)?\)?(?: ?[$€£]| [A-Z]{3})?"
@@ -33,7 +32,6 @@ SPELLINGS = {
     "currency": {"currency", "billingcurrency"},
 }
 _KEYS = {"cost": "gpu_cost", "hours": "gpu_hours", "fixed": "fixed_cost"}
-_AMOUNT = replace(MONEY, low=-MONEY.high)
 
 
 def read_months(source: Source, chosen: Mapping[str, str | None], rates: Rates, found: Findings) -> pd.DataFrame:
@@ -80,7 +78,7 @@ def read_months(source: Source, chosen: Mapping[str, str | None], rates: Rates, 
 def _figures(table: Table, role: str, rates: Rates, footnotes: str) -> pd.Series:
     if role == "hours":
         return table.numbers(role, GPU_HOURS)
-    return rates.dollars(table, role, _AMOUNT, stated_currency(table, role, footnotes))
+    return rates.dollars(table, role, BILLED_MONEY, stated_currency(table, role, footnotes))
 
 
 def _footnotes(table: Table) -> str:

@@ -1,6 +1,5 @@
 """The plan keys that follow from a usage log."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from ..plan.finance_inputs import GROWTH
 from ..plan.plan import Plan
 from ..quantities import UTILIZATION, shown
 from ..sizing.months import grown
+from .findings import Findings
 from .usage import LENGTHS, Usage
 from .usage_trend import MIN_WEEKS, MONTH_HOURS, gaps, like_hours, trend
 
@@ -19,14 +19,6 @@ MOST_MONTHS_AHEAD = 6
 SAME_LENGTH = 0.1  # a measured rate is kept while lengths move by no more than this
 _HOUR = pd.Timedelta(hours=1)
 _ROLES = {"clock": "time of day", "prompt": "prompt length", "output": "answer length", "cached": "added to the prompt"}
-
-
-@dataclass
-class Findings:
-    keys: dict[str, Any] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    basis: str = ""  # for the plan's sources
 
 
 def usage_keys(usage: Usage, plan: Plan, keeps_start: bool) -> Findings:

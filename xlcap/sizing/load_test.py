@@ -6,6 +6,8 @@ from .latency import pause_ms, step_time_ms, tpot_ms
 
 SECTION, IN_USE_SECTION = "Your load test", "Time: the figures in use"
 TIMES = ("step_base_ms", "step_experts_ms", "step_request_ms", "step_floor_ms", "prompt_ms")
+# What a load test of the plan's replica leaves behind. An alternative to the plan keeps these.
+SCALES = ("shared_scale", "request_scale", "prompt_scale", "is_tested")
 
 
 def _is_partial(
@@ -37,8 +39,8 @@ def point_cached_share() -> Num:
     return 0
 
 
-_SCALES = Chain(section=SECTION)
-link = _SCALES.link
+_CORRECTION = Chain(section=SECTION)
+link = _CORRECTION.link
 
 
 @link("TPOT that the method expects in the test", "ms", only_if="has_point", otherwise="n/a")
@@ -99,7 +101,7 @@ def is_tested(has_point: Num, shared_time_scale: Num, request_time_scale: Num, p
     return has_point | is_set(shared_time_scale) | is_set(request_time_scale) | is_set(prompt_time_scale)
 
 
-_SCALES.section = IN_USE_SECTION
+_CORRECTION.section = IN_USE_SECTION
 
 
 @link("Step: part that every step pays", "ms")
@@ -141,4 +143,4 @@ def corrected(method: Chain) -> Chain:
         "cached_share": "point_cached_share",
     }
     again = method.variant(["method_step_request_ms", "method_prompt_ms"], at_point, "point_", SECTION)
-    return method + _POINT + again.gated("has_point", "n/a") + _SCALES
+    return method + _POINT + again.gated("has_point", "n/a") + _CORRECTION

@@ -1,10 +1,13 @@
 """One way of serving a plan, as a candidate in a ranking."""
 
-from .arithmetic import Num, pick
+from .arithmetic import Constant, Num, pick
 from .chain import TEXT, YES_NO, Chain
 from .verdict import UNEVEN_SPLIT
 
 REPLICA_SIZES = (1, 2, 4, 8)
+YOUR_PLAN, YOUR_QUOTE, LIST_MEDIAN = "your plan", "your quote", "list median"  # where a price is from
+# So that 3 x 1.10 ties with 1 x 3.30.
+TIE_DECIMALS = Constant(6, "tie_decimals", "Decimals to which costs are compared")
 
 OFFER = Chain(section="As a candidate")
 link = OFFER.link

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...catalog import GPUS, median_price
+from ...calls.prices import list_prices
+from ...catalog import GPUS
 from ...formula import call, join, sentence
 from ...plan.inputs import QUOTE_NUMBERS
 from ...sizing.arithmetic import LAST, UNSET, Constant, is_set, pick
-from ...sizing.offers import REPLICA_SIZES
+from ...sizing.offers import LIST_MEDIAN, REPLICA_SIZES, TIE_DECIMALS, YOUR_PLAN, YOUR_QUOTE
 from ...sizing.rows import at, place_of, ranks
 from ..chains import Cells, write_cases, write_row
 from ..layout import FIRST_ROW, Sheet, span
@@ -58,12 +59,12 @@ def write(sheet: Sheet, workings: Sheet, base: Cells) -> None:
 
 def _offers(base: Cells) -> list[tuple[Any, Any, str, Any]]:
     """Each offer's GPU, price and basis, and whether it is made. One that is not borrows the plan's GPU."""
-    offers = [(base["gpu"], base["gpu_hour_price"], "your plan", True)]
+    offers = [(base["gpu"], base["gpu_hour_price"], YOUR_PLAN, True)]
     for number in QUOTE_NUMBERS:
         gpu, price = base[f"quote_{number}_gpu"], base[f"quote_{number}_price"]
         facts = [entry(GPUS, fact.name, row_of(GPUS, gpu)) for fact in GPUS.facts if fact.required]
-        offers.append((gpu, price, "your quote", is_set(price) & (call("MIN", *facts) > 0)))
-    return offers + [(name, UNSET, "list median", True) for name in GPUS.records if median_price(name)]
+        offers.append((gpu, price, YOUR_QUOTE, is_set(price) & (call("MIN", *facts) > 0)))
+    return offers + [(name, UNSET, LIST_MEDIAN, True) for name, _ in list_prices()]
 
 
 def _write_offers(workings: Sheet, base: Cells) -> list[Cells]:
@@ -95,7 +96,7 @@ def _write_offers(workings: Sheet, base: Cells) -> list[Cells]:
             "gpu_overrides_apply",
             "Do your overrides apply?",
             "yes/no",
-            [pick(on, int(offer[2] == "your plan"), 1) for on, offer in zip(made, offers, strict=True)],
+            [pick(on, int(offer[2] == YOUR_PLAN), 1) for on, offer in zip(made, offers, strict=True)],
         ),
     ]
     targets = [name for name, _, _ in _COLUMNS] + ["offer_verdict", "cost_per_mtok_flat_out", "is_borrowed"]
@@ -105,7 +106,7 @@ def _write_offers(workings: Sheet, base: Cells) -> list[Cells]:
 
 def _rounded(cost: Any) -> Any:
     """So that binary noise breaks no tie."""
-    return call("ROUND", cost, Constant(6, "tie_decimals", "Decimals to which costs are compared"))
+    return call("ROUND", cost, TIE_DECIMALS)
 
 
 def _write_ranking(sheet: Sheet, workings: Sheet, cases: Sequence[Cells]) -> Cells:

@@ -16,8 +16,8 @@ def _if_budget(words: Cells, text: Any, otherwise: str = "") -> Any:
     return pick(words["has_budget"], sentence(text, words) if isinstance(text, str) else text, otherwise)
 
 
-def is_portfolio(words: Cells) -> Any:
-    return total(*column(words["forecast"].workloads[1:], "is_used")) > 0
+def further_workloads(words: Cells) -> Any:
+    return total(*column(words["forecast"].workloads[1:], "is_used"))
 
 
 def recommendation(words: Cells) -> Any:
@@ -27,7 +27,7 @@ def recommendation(words: Cells) -> Any:
         "${self_hosted_12m:,.0f} self-hosted."
     )
     verdict = pick(words["self_hosted_12m"] < words["api_12m"], sentence(hosted, words), sentence(api, words))
-    return join(pick(is_portfolio(words), sentence("{workload_name} only. ", words), ""), verdict)
+    return join(pick(further_workloads(words) > 0, sentence("{workload_name} only. ", words), ""), verdict)
 
 
 def overrun(words: Cells) -> Any:

@@ -9,6 +9,7 @@ from ...formula import Name, call, join, sentence
 from ...plan.solve import HEADROOM_OUTPUTS, RANGE_OUTPUTS, SIZING_OUTPUTS
 from ...sizing.arithmetic import UNSET, is_set, pick
 from ...sizing.chain import Finding
+from ...sizing.load_test import SCALES
 from ...sizing.methods import EITHER_METHOD
 from ...sizing.verdict import CAUTIONS, OBSTACLES, OK
 from ..chains import Cells, write_explained
@@ -18,8 +19,6 @@ from .inputs import ENTRY_PROBLEM
 
 BUDGET_PROBLEM = Name("budget_problem")
 CHAIN = LOOKUPS + EITHER_METHOD.gated("inputs_ok")
-# What a load test of the plan's replica leaves behind, and the same with none.
-SCALES = ("shared_scale", "request_scale", "prompt_scale", "is_tested")
 NO_LOAD_TEST: Cells = dict.fromkeys(SCALES, 1) | {"is_tested": np.False_, "measured_rps": UNSET}
 _KEY_LINKS = ("memory_cap", "latency_cap", *SIZING_OUTPUTS)
 _SHOWN = (

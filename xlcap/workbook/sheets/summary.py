@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...finance.forecast import YEAR
-from ...finance.pages import column
 from ...formula import call, sentence
 from ...sizing.arithmetic import is_set, pick
-from ...sizing.rows import total
 from ..chains import Cells
 from ..layout import Sheet, span
 from . import sentences
@@ -102,7 +100,7 @@ def write(sheet: Sheet, cells: Cells, estimates: Mapping[str, Cells]) -> None:
 
 
 def _headline(cells: Cells) -> Any:
-    count = total(*column(cells["forecast"].workloads[1:], "is_used")) + 1
+    count = sentences.further_workloads(cells) + 1
     several = sentence(
         "{count:,.0f} workloads need {gpus:,.0f} GPUs to start, and ${budget_12m:,.0f} over twelve months.",
         {**cells, "count": count, "gpus": cells["months"]["gpus"][0]},

@@ -7,11 +7,12 @@ from typing import Any
 from ...formula import Ref, call, join
 from ...sizing.arithmetic import UNSET, pick
 from ...sizing.dtypes import QUALITY_WARNING
+from ...sizing.load_test import SCALES
 from ..chains import Cells, write_cases
 from ..charts import add_chart
 from ..layout import CROSS, Sheet, span
 from ..styles import with_unit
-from .sizing import CHAIN, SCALES
+from .sizing import CHAIN
 
 
 @dataclass(frozen=True)

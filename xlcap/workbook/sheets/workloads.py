@@ -16,12 +16,13 @@ from ...quantities import Quantity
 from ...sizing.arithmetic import UNSET, or_else, pick
 from ...sizing.chain import YES_NO
 from ...sizing.dtypes import DEFAULT_DTYPE
+from ...sizing.load_test import SCALES
 from ...sizing.rows import at, block, place_of, total
 from ...sizing.verdict import STUCK_WORKLOAD
 from ..chains import Cells, Varying, write_cases, write_row
 from ..layout import Sheet
 from ..lookups import row_of
-from .sizing import BUDGET_PROBLEM, CHAIN, NO_LOAD_TEST, SCALES
+from .sizing import BUDGET_PROBLEM, CHAIN, NO_LOAD_TEST
 from .tables import TABLE_PROBLEM
 
 _TARGETS = ("verdict", "low_replica_rps", "high_replica_rps", "replica_rps", "gpu_hour_price")
