@@ -1,7 +1,6 @@
 """The `xlcap` command."""
 
 import argparse
-import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -35,5 +34,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         tell("stopped.")
         return 130
-    finally:
-        gc.enable()

@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from ..plan.files import write_plan
-from ..plan.finances import outputs
+from ..plan.finances import finances, outputs
 from ..plan.report import budget_line, headline, report
 from .shared import command, plan_of, tell, writes
 
@@ -16,9 +16,12 @@ def workbook(options: argparse.Namespace) -> None:
     from ..workbook import write_workbook
 
     gc.disable()  # nothing here becomes garbage, and looking for it takes a sixth of the time
-    chosen = plan_of(options)
-    write_workbook(chosen, options.output, replace=options.force, lambdas=options.lambdas)
-    print(f"Wrote {options.output}\n{headline(chosen)}\n{budget_line(chosen)}".rstrip())
+    try:
+        chosen = plan_of(options)
+        write_workbook(chosen, options.output, replace=options.force, lambdas=options.lambdas)
+        print(f"Wrote {options.output}\n{headline(chosen)}\n{budget_line(chosen, finances(chosen))}".rstrip())
+    finally:
+        gc.enable()
 
 
 def plan(options: argparse.Namespace) -> None:

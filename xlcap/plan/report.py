@@ -7,7 +7,7 @@ from ..sizing import load_test
 from ..sizing.chain import YES_NO, Link, Solution
 from ..sizing.latency import SEARCH_SECTION
 from ..sizing.verdict import OK
-from .finances import finances
+from .finances import Finances, finances
 from .plan import Plan
 from .solve import HEADROOM_OUTPUTS, RANGE_OUTPUTS, cautions, plain, size, status
 
@@ -26,9 +26,8 @@ def headline(plan: Plan) -> str:
     return f"{answer}: ${sizing.value('cost_per_mtok'):,.2f} per million output tokens at peak, GPUs only."
 
 
-def budget_line(plan: Plan) -> str:
+def budget_line(plan: Plan, money: Finances) -> str:
     """Empty where the headline already says that there is no plan."""
-    money = finances(plan)
     if money.results["has_budget"]:
         return (
             f"Twelve months from {plan['start_month']:%B %Y} cost ${money.results['budget_12m']:,.0f}, fixed "
@@ -38,7 +37,7 @@ def budget_line(plan: Plan) -> str:
 
 
 def report(plan: Plan) -> str:
-    sizing = size(plan)
+    sizing, money = size(plan), finances(plan)
     links = chain_of(plan["method"]).route(_REPORTED + RANGE_OUTPUTS * bool(sizing.value("fleet_has_range")))
     if not sizing.value("is_tested"):
         links = [link for link in links if link.section not in (load_test.SECTION, load_test.IN_USE_SECTION)]
@@ -50,8 +49,8 @@ def report(plan: Plan) -> str:
     return "\n".join(
         [
             *lines,
-            f"Status: {finances(plan).status}",
-            *([headline(plan), budget_line(plan)] if sizing["has_plan"] else []),
+            f"Status: {money.status}",
+            *([headline(plan), budget_line(plan, money)] if sizing["has_plan"] else []),
             *notes,
         ]
     )

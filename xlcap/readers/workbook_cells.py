@@ -45,11 +45,14 @@ class WorkbookCells:
 
     def cells(self, title: str, results: bool = False) -> dict[tuple[int, int], Any]:
         """A sheet's filled cells, in reading order: as typed, or with the stored `results` of formulas."""
-        if (title, results) not in self._read:
-            self.load([title], results)
+        self.load([title], results)
         return self._read[title, results]
 
     def load(self, titles: list[str], results: bool = False) -> None:
+        """Those that have not been read yet, in one opening of the file."""
+        titles = [title for title in titles if (title, results) not in self._read]
+        if not titles:
+            return
         with opened(self.path, MAX_UNPACKED_MB, data_only=results) as workbook:
             for title in titles:
                 self._read[title, results] = {(cell.row, cell.column): cell for cell in self._filled(workbook[title])}
