@@ -25,7 +25,7 @@ def tables(plan: str | PathLike[str] | Mapping[str, Any] | None = None) -> dict[
     money = finances(read_plan(plan) if isinstance(plan, (str, PathLike)) else make_plan(plan))
     if not money.results["has_budget"]:
         raise ImpossiblePlanError(money.status)
-    if left_out := money.results["left_out"]:
+    if left_out := money.results["variance_rows_left_out"]:
         warnings.warn(
             f"Rows of actuals left out: {left_out:.0f}. Their month is given twice, or has no plan.", stacklevel=2
         )

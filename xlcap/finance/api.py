@@ -86,11 +86,7 @@ def write_api(page: Page, forecast: Forecast, shares: dict[str, Row]) -> dict[st
     }
     results |= _write_year(page, forecast, shares, terms["request"])
     reach = np.maximum(np.maximum(volume, or_else(lasting, 0)), 2 * terms["step"] * main["block_replicas"])
-    return (
-        results
-        | _write_curve(forecast, only(reach * _CURVE_MARGIN), self_hosted, terms["request"])
-        | {"volume": volume}
-    )
+    return results | _write_curve(forecast, only(reach * _CURVE_MARGIN), self_hosted, terms["request"])
 
 
 def _write_terms(forecast: Forecast, shares: dict[str, Row]) -> dict[str, Any]:

@@ -93,10 +93,7 @@ def write_forecast(page: Page, plan: Cells, workloads: Sequence[Cells]) -> Forec
 
     page.table("How each workload is rented", map(workload_label, range(len(workloads))))
     counted = page.row("Is it in the budget?", YES_NO, [pick(has_budget & each["is_used"], 1, 0) for each in workloads])
-    cases = [
-        {**plan, **each, **shared, "in_budget": on, "is_stuck": no}
-        for each, on, no in zip(workloads, counted, stuck, strict=True)
-    ]
+    cases = [{**plan, **each, **shared, "in_budget": on} for each, on in zip(workloads, counted, strict=True)]
     rented = [
         {name: pinned(cell) for name, cell in each.items()} for each in write_links(page, RENTAL, RENTAL.links, cases)
     ]

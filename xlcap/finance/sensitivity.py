@@ -18,7 +18,7 @@ SCENARIO_LEVERS = {
     "fixed_cost": ("Fixed costs, against the plan", 1),
 }
 _RESIZED = {"prompt_tokens": "Prompt length", "output_tokens": "Answer length", "tpot_target_ms": "Latency target"}
-_SIDES = {"lower": -1, "higher": 1}
+_SIDES = ("lower", "higher")
 
 
 def _for_all(factor: Num) -> Callable[[Cells], Num]:

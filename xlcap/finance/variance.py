@@ -104,7 +104,7 @@ def write_by_month(page: Page, forecast: Forecast, budget: dict[str, Row], actua
     plan_total = row("Planned total", "money", lambda i: plan_gpus[i] + plan_fixed[i])
     actual = row("Actual total", "money", lambda i: gpus[i] + fixed[i])
     gap = row("Gap", "signed money", lambda i: actual[i] - plan_total[i], key=True)
-    share = row("Gap, as a share of the plan", "change", lambda i: per_unit(gap[i], plan_total[i], 1))
+    row("Gap, as a share of the plan", "change", lambda i: per_unit(gap[i], plan_total[i], 1))
     tolerance = forecast.plan["variance_tolerance"]
     row("Within your tolerance?", "", lambda i: pick(np.absolute(gap[i]) <= tolerance * plan_total[i], "✓ yes", "✗ no"))
     # Without actual hours nothing can be put down to price, so the whole gap counts as hours.
@@ -124,7 +124,6 @@ def write_by_month(page: Page, forecast: Forecast, budget: dict[str, Row], actua
         "plan_gpus": plan_gpus,
         "plan_total": plan_total,
         "actual": actual,
-        "share": share,
         "by_price": by_price,
         "by_hours": by_hours,
         "by_fixed": by_fixed,
@@ -220,6 +219,5 @@ def write_walk(
         "planned": start,
         "actual": end,
         "has_actuals": has_actuals,
-        "left_out": left_out,
         "variance_rows_left_out": left_out,
     }

@@ -93,8 +93,8 @@ def workload_plan(plan: Plan, row: Mapping[str, Any]) -> Plan:
     return changed(plan, **own)
 
 
-def _cells(sizing: Solution, is_used: bool = True) -> dict[str, Any]:
-    flags = {"is_used": is_used, "is_scaled": sizing["scaling"] == SCALED, "entries_ok": True, "tables_ok": True}
+def _cells(sizing: Solution) -> dict[str, Any]:
+    flags = {"is_used": True, "is_scaled": sizing["scaling"] == SCALED, "entries_ok": True, "tables_ok": True}
     sized = {name: sizing.value(name) for name in _SIZED}
     return {**sizing, **sized, **{name: np.bool_(value) for name, value in flags.items()}}
 

@@ -8,7 +8,7 @@ from .finance_inputs import GPU_HOURS, MULTIPLE
 from .inputs import INPUTS
 from .kinds import Grid, Input, Month, Text
 
-# What a further workload takes from the main one where its own cell is blank, and in any case.
+# What a further workload takes from the main one where its own cell is blank.
 AS_MAIN_IF_BLANK = ("average_load", "monthly_growth", "target_utilization", "spares")
 # These describe the main workload's requests or its replica, so a further workload has none.
 MAIN_ONLY = ("ttft_ms", "max_context_tokens", "prefix_cache_hit", "max_concurrency")

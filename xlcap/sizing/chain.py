@@ -8,7 +8,6 @@ import inspect
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from string import Formatter
 from typing import TypeVar
 
 import numpy as np
@@ -162,10 +161,6 @@ class Finding:
     def needs(self) -> tuple[str, ...]:
         return self.reads or parameters(self.when)
 
-    @cached_property
-    def quotes(self) -> tuple[str, ...]:
-        return tuple(name for _, name, _, _ in Formatter().parse(self.message) if name)
-
     def holds(self, values: Mapping[str, Num]) -> Num:
         return self.when(*map(values.__getitem__, self.needs))
 
@@ -183,18 +178,11 @@ def first_found(findings: Sequence[Finding], values: Mapping[str, Num], texts: S
     return otherwise
 
 
-def choice_link(
-    name: str,
-    label: str,
-    findings: Sequence[Finding],
-    texts: Sequence[str],
-    section: str,
-    only_if: str | None = None,
-) -> Link:
+def choice_link(name: str, label: str, findings: Sequence[Finding], texts: Sequence[str], section: str) -> Link:
     """A link whose value is the text beside the first finding that holds, or else empty."""
     needs = tuple(dict.fromkeys(need for finding in findings for need in finding.needs))
 
     def choose(*values: Num) -> Num:
         return first_found(findings, dict(zip(needs, values, strict=True)), texts, "")
 
-    return Link(name, label, TEXT, "", section, choose, needs, only_if)
+    return Link(name, label, TEXT, "", section, choose, needs)

@@ -53,7 +53,7 @@ def add_chart(
 ) -> None:
     """A chart at the sheet's next row. `categories` is (axis title, text cells); `values` is (axis title, unit).
 
-    `kind` is columns, stacked, lines or tornado. Categories that are numbers have a `scale`: their format, and
+    `kind` is columns, lines or tornado. Categories that are numbers have a `scale`: their format, and
     how many there are from one label to the next.
     """
     chart: Any = LineChart() if kind == "lines" else BarChart(gapWidth=60)
@@ -74,8 +74,6 @@ def add_chart(
     chart.y_axis.number_format = number_format(values[1])
     chart.y_axis.numFmt.sourceLinked = False
     chart.y_axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="E3E3E3"))
-    if kind == "stacked":
-        chart.grouping, chart.overlap = "stacked", 100
     if kind == "tornado":
         chart.type, chart.overlap = "bar", 100
         chart.x_axis.scaling.orientation = "maxMin"

@@ -18,7 +18,7 @@ from ..layout import CROSS, Sheet, span
 from ..lookups import FIT_CELLS, entry
 from ..styles import PALE_RED, RED, fill
 
-LABEL, VALUE, SOURCE, CHECK = 1, 2, 5, 6
+LABEL, VALUE, CHECK = 1, 2, 6
 ILLUSTRATIVE = "Illustrative"
 ENTRY_PROBLEM = Name("entry_problem")
 

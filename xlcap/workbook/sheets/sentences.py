@@ -104,9 +104,12 @@ def _variance(words: Cells) -> tuple[Any, Any]:
         ".",
     )
     none = _if_budget(words, "No actuals yet. Type them on Tables.", NO_BUDGET)
-    left_out = f"{CROSS} Rows of actuals left out: {{left_out:,.0f}}. Their month is typed twice, or has no plan."
+    left_out = (
+        f"{CROSS} Rows of actuals left out: {{variance_rows_left_out:,.0f}}. Their month is typed twice, or "
+        f"has no plan."
+    )
     return pick(words["has_actuals"], join(sentence(gap, words), ratio), none), pick(
-        words["left_out"] > 0, sentence(left_out, words), ""
+        words["variance_rows_left_out"] > 0, sentence(left_out, words), ""
     )
 
 
