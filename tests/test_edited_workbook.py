@@ -8,6 +8,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+import xlcap
 from tests.support.libreoffice import Book, edit_and_save, needs_libreoffice
 from xlcap.cli import main
 from xlcap.errors import InputError
@@ -140,6 +141,18 @@ def test_other_changes_are_listed(edited):
     ]
     assert [any(words in notice for notice in plan.notices) for words in expected] == [True] * len(expected)
     assert len(plan.notices) == len(expected)
+
+
+def test_a_chart_of_your_own_is_listed(default_workbook, tmp_path):
+    workbook = openpyxl.load_workbook(default_workbook)
+    workbook["Summary"].add_chart(openpyxl.chart.BarChart(), "H2")
+    workbook.save(tmp_path / "charted.xlsx")
+    assert read_plan(tmp_path / "charted.xlsx").notices == ("Does not carry over: charts that you added: 1.",)
+
+
+def test_python_tables_warn_of_what_does_not_carry_over(edited):
+    with pytest.warns(UserWarning, match=r"Does not carry over: your change to Sizing!\w+ .* which holds 99"):
+        xlcap.tables(edited(out_replicas=99))
 
 
 def patched(source, target, old, new):

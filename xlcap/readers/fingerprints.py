@@ -13,7 +13,7 @@ from zlib import crc32
 
 SEAL_NAME = "fingerprints"  # two columns: a sheet's title, and the digests of its cells
 DIGITS = 6
-NAMES_TITLE = "[names]"  # no sheet can have this title
+NAMES_TITLE, CHARTS_TITLE = "[names]", "[charts]"  # no sheet can have such a title
 
 _ADDRESS = re.compile(r"(?:(?:'[^']+'|\w+)!)?\$?\b[A-Z]{1,3}\$?\d+\b(?![(.])")
 _SPELLING = re.compile(r"_XL[A-Z]+\.|(?<=TRUE)\(\)|(?<=FALSE)\(\)|[\s@:]")

@@ -1,16 +1,18 @@
 """What users did to a workbook besides typing inputs. None of it carries over, so all of it is listed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import groupby
 from zipfile import ZipFile
 
 from ..quantities import shown
-from .fingerprints import DIGITS, NAMES_TITLE, SEAL_NAME, Fingerprint, digest, fingerprints
+from .fingerprints import CHARTS_TITLE, DIGITS, NAMES_TITLE, SEAL_NAME, Fingerprint, digest, fingerprints
 from .workbook_cells import Place, WorkbookCells
 
 _MOST_ROWS_LISTED = 20  # for one sheet
 _ADDED_PARTS = {"comments": "cell notes and comments", "media/": "pictures", "pivot": "pivot tables"}
+_CHART_PART = re.compile(r"charts/chart(?:ex)?\d*\.xml")  # "ex" for newer kinds, such as a waterfall
 
 
 def changes(book: WorkbookCells, carried: Collection[Place]) -> Iterator[str]:
@@ -38,6 +40,9 @@ def changes(book: WorkbookCells, carried: Collection[Place]) -> Iterator[str]:
     with ZipFile(book.path) as package:
         parts = " ".join(package.namelist()).lower()
     yield from (f"your {what}." for word, what in _ADDED_PARTS.items() if word in parts)
+    charts = len(_CHART_PART.findall(parts))
+    if charts > counts.get(CHARTS_TITLE, charts):
+        yield f"charts that you added: {charts - counts[CHARTS_TITLE]:,}."
     if "vbaproject" in parts:
         yield "any macros of your own. An .xlsm output gets xlcap's."
 

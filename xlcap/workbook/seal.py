@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..formula import Ref
-from ..readers.fingerprints import DIGITS, NAMES_TITLE, SEAL_NAME, digest, fingerprints
+from ..readers.fingerprints import CHARTS_TITLE, DIGITS, NAMES_TITLE, SEAL_NAME, digest, fingerprints
 from .layout import Sheet
 
 _CELL_CHARS = DIGITS * 5000  # Excel allows 32,767
@@ -25,6 +25,7 @@ def write_seal(sheet: Sheet) -> None:
         for title, page in book.sheets.items()
     }
     digests[NAMES_TITLE] = [digest(name.lower()) for name in (*book.workbook.defined_names, SEAL_NAME)]
+    digests[CHARTS_TITLE] = [digest(title) for title, page in book.sheets.items() for _ in page.worksheet._charts]
     top = sheet.row
     for title, found in digests.items():
         for part in _parts(found):
