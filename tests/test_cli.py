@@ -135,6 +135,12 @@ def test_fact_given_as_a_key_and_in_the_table_is_refused(refusal):
     assert re.search("params.*twice", refusal("plan", plan_file(f'own_model_params = "7B"\n{OWN_MODEL}'), "--json"))
 
 
+@pytest.mark.parametrize("text", ["", "# peak_rps = 9\n"])
+def test_a_plan_without_keys_is_not_answered_with_the_example(refusal, text):
+    PLAN.write_text(text)
+    assert "plan.toml: has no keys. Add" in refusal("workbook", str(PLAN))
+
+
 def test_missing_plan_is_named(refusal):
     assert "absent.toml: cannot be read" in refusal("plan", "absent.toml")
 

@@ -25,7 +25,10 @@ def read_plan(path: PathLike[str] | str) -> Plan:
     try:
         if path.stat().st_size > MAX_PLAN_BYTES:
             raise InputError("is over 1 MB, too large for a plan. Is it the right file?")
-        return make_plan(_with_config(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent))
+        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        if not keys:  # as a failed `xlcap usage LOG > plan.toml` leaves it
+            raise InputError("has no keys. Add some, such as peak_rps = 3, or name no plan to get the example.")
+        return make_plan(_with_config(keys, path.parent))
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the name and folder.") from None
     except UnicodeDecodeError:
